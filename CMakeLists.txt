@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.21)
+
+file(STRINGS include/abut/base.h version_line REGEX "^#define ABUT_VERSION ")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(abut VERSION ${version} LANGUAGES C
+        DESCRIPTION "Finds what overlaps and moves it apart, in 2D and 3D")
+
+option(ABUT_OPENMP "Run jobs on OpenMP's threads, where the compiler has them" ON)
+option(ABUT_DISPATCH "Compile kernels for each instruction set, and pick one at run time" ON)
+option(ABUT_WERROR "Treat warnings as errors" OFF)
+
+include(GNUInstallDirs)
+include(cmake/compile.cmake)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+  endif()
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
+
+include(cmake/library.cmake)
+
+# Inside a host's build, the library is all there is.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+
+option(BUILD_TESTING "Build the tests, examples and benchmarks" ON)
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

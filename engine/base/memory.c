@@ -1,0 +1,58 @@
+#include "base/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+abut_status abut_read_allocator(const abut_allocator *given, abut_allocator *allocator) {
+    if (given && !given->allocate != !given->release)
+        return INVALID("allocator: allocate and release must both be given, or neither");
+    *allocator = given ? *given : (abut_allocator){0};
+    return ABUT_OK;
+}
+
+void *abut_allocate(const abut_allocator *allocator, size_t count, size_t item_size) {
+    const size_t extra = BLOCK_ALIGNMENT + BLOCK_SLACK;
+    unsigned char *start = NULL;
+    if (count <= (SIZE_MAX / 2 - extra) / item_size) {
+        const size_t size = count * item_size + extra;
+        start = allocator->allocate ? allocator->allocate(allocator->context, size) : malloc(size);
+    }
+    if (!start) {
+        abut_set_error("out of memory: no room for %zu items of %zu bytes", count, item_size);
+        return NULL;
+    }
+    /* The byte before the block says how far it was moved. */
+    const size_t shift = BLOCK_ALIGNMENT - (uintptr_t)start % BLOCK_ALIGNMENT;
+    start[shift - 1] = (unsigned char)shift;
+    return start + shift;
+}
+
+void abut_release(const abut_allocator *allocator, void *block) {
+    if (!block) return;
+    unsigned char *start = block;
+    start -= start[-1];
+    if (allocator->release)
+        allocator->release(allocator->context, start);
+    else
+        free(start);
+}
+
+abut_status abut_reallocate(const abut_allocator *allocator, void *items, size_t kept,
+                            size_t capacity, size_t item_size) {
+    void *larger = abut_allocate(allocator, capacity, item_size);
+    if (!larger) return ABUT_OUT_OF_MEMORY;
+    void *old;
+    memcpy(&old, items, sizeof old);
+    if (old) memcpy(larger, old, kept * item_size);
+    abut_release(allocator, old);
+    memcpy(items, &larger, sizeof larger);
+    return ABUT_OK;
+}
+
+abut_status abut_grow(const abut_allocator *allocator, void *items, size_t *capacity, size_t kept,
+                      size_t wanted, size_t item_size) {
+    const size_t roomy = wanted < SIZE_MAX / 2 ? wanted + wanted / 2 + 4 : wanted;
+    TRY(abut_reallocate(allocator, items, kept, roomy, item_size));
+    *capacity = roomy;
+    return ABUT_OK;
+}

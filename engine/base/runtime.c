@@ -1,0 +1,87 @@
+#include "base/runtime.h"
+
+#include "base/lock.h"
+#include "base/maths.h"
+
+#include <string.h>
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+const char *abut_version(void) {
+    return ABUT_VERSION;
+}
+
+abut_status abut_runtime_init(Runtime *runtime, const abut_allocator *allocator,
+                              const abut_pool *pool, int threads) {
+    if (threads < 0 || threads > MAX_THREADS)
+        return INVALID("threads is %d, and must be from 0 to %d", threads, MAX_THREADS);
+    *runtime = (Runtime){.threads = 1, .isa = abut_pick_isa()};
+    if (pool && pool->parallel_for) {
+        if (threads == 0) return INVALID("threads is 0: with a pool, say how many threads it has");
+        runtime->pool = *pool;
+        runtime->threads = threads;
+    } else {
+#ifdef _OPENMP
+        runtime->threads = threads ? threads : MIN(omp_get_max_threads(), MAX_THREADS);
+#endif
+    }
+    return abut_read_allocator(allocator, &runtime->allocator);
+}
+
+typedef struct Loop {
+    Job *job;
+    void *data;
+    size_t count, grain, spans;
+    atomic_size_t next;
+    Lock lock; /* guards the rest */
+    size_t failed_span;
+    abut_status status;
+    char message[MESSAGE_SIZE];
+} Loop;
+
+static Span span_at(size_t index, size_t count, size_t grain, int worker) {
+    return (Span){index, index * grain, MIN(count, (index + 1) * grain), worker};
+}
+
+/* Spans are handed out in order, so all before a failed one have started and will report too. */
+static void work(void *data, size_t worker) {
+    Loop *loop = data;
+    for (size_t index; (index = atomic_fetch_add(&loop->next, 1)) < loop->spans;) {
+        const abut_status status =
+            loop->job(loop->data, span_at(index, loop->count, loop->grain, (int)worker));
+        if (status == ABUT_OK) continue;
+        atomic_store(&loop->next, loop->spans);
+        lock_acquire(&loop->lock);
+        if (index < loop->failed_span) {
+            loop->failed_span = index;
+            loop->status = status;
+            memcpy(loop->message, abut_last_error(), MESSAGE_SIZE);
+        }
+        lock_release(&loop->lock);
+    }
+}
+
+abut_status abut_parallel_for(const Runtime *runtime, size_t count, size_t grain, Job *job,
+                              void *data) {
+    const size_t spans = span_count(count, grain);
+    if (spans <= 1 || runtime->threads == 1) {
+        for (size_t i = 0; i < spans; i++) TRY(job(data, span_at(i, count, grain, 0)));
+        return ABUT_OK;
+    }
+
+    Loop loop = {job, data, count, grain, spans, .failed_span = SIZE_MAX};
+    if (runtime->pool.parallel_for) {
+        const size_t workers = MIN(spans, (size_t)runtime->threads);
+        runtime->pool.parallel_for(runtime->pool.context, workers, work, &loop);
+    } else {
+#ifdef _OPENMP
+        /* The whole team even for a few spans: libgomp ends the threads that a region leaves out,
+           and would start them again for the next. */
+#pragma omp parallel num_threads(runtime->threads)
+        work(&loop, (size_t)omp_get_thread_num());
+#endif
+    }
+    return loop.status == ABUT_OK ? ABUT_OK : FAIL(loop.status, "%s", loop.message);
+}

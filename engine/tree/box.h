@@ -1,0 +1,59 @@
+/* Boxes in float, and the frame that maps a host's doubles to them. */
+#pragma once
+
+#include "base/maths.h"
+
+#include <float.h>
+
+/* In 2D, z is 0. */
+typedef struct Box {
+    float min[3], max[3];
+} Box;
+
+/* Overlaps nothing, and leaves a union as it is. Other boxes are finite. */
+static inline Box empty_box(void) {
+    return (Box){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+}
+
+static inline Box box_union(Box a, const Box *b) {
+    for (int k = 0; k < 3; k++) {
+        a.min[k] = MIN(a.min[k], b->min[k]);
+        a.max[k] = MAX(a.max[k], b->max[k]);
+    }
+    return a;
+}
+
+/* A coordinate x is stored as (x - origin) * scale, rounded to the nearest float and clamped.
+
+   That map never reverses an order, so it needs no outward rounding: boxes that overlap still do,
+   a strict inequality between floats holds between the doubles, and only a tie needs a second look.
+   Code that measures distances instead, as a ray does, must allow for half an ulp, and take
+   FRAME_LIMIT as unbounded. */
+typedef struct Frame {
+    Vec3 origin;
+    double scale; /* a power of two */
+} Frame;
+
+#define FRAME_LIMIT FLT_MAX
+
+static inline Frame identity_frame(void) {
+    return (Frame){.scale = 1};
+}
+
+static inline float frame_coordinate(const Frame *frame, double x, int axis) {
+    return (float)clamp((x - frame->origin.at[axis]) * frame->scale, -FRAME_LIMIT, FRAME_LIMIT);
+}
+
+static inline Box frame_box(const Frame *frame, const Bounds *bounds) {
+    Box box;
+    for (int k = 0; k < 3; k++) {
+        box.min[k] = frame_coordinate(frame, bounds->min.at[k], k);
+        box.max[k] = frame_coordinate(frame, bounds->max.at[k], k);
+    }
+    return box;
+}
+
+static inline Bounds box_bounds(const Box *box) {
+    return (Bounds){vec3(box->min[0], box->min[1], box->min[2]),
+                    vec3(box->max[0], box->max[1], box->max[2])};
+}

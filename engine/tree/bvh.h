@@ -1,0 +1,128 @@
+/* A 4-wide bounding volume hierarchy in one flat array, with every leaf at the same depth.
+
+   It knows items only as numbers with boxes. Equal depth keeps the walk free of cases, and bounds
+   the stack of any search. */
+#pragma once
+
+#include "base/sort.h"
+#include "simd/float4.h"
+#include "tree/box.h"
+
+#include <abut/tree.h>
+
+#define NO_NODE UINT32_MAX
+
+/* Builds stay below this by their count, and edits by rebuilding. A depth-first search needs
+   three places a level. */
+enum { MAX_BVH_HEIGHT = 24, BVH_STACK = 3 * MAX_BVH_HEIGHT + 4 };
+
+/* Two cache lines. Lanes from `count` up hold empty_box, so they fail every test without a
+   branch. */
+typedef struct Node {
+    float min[3][4], max[3][4]; /* by axis and lane */
+    uint32_t child[4];          /* items at height 0, nodes above */
+    uint32_t parent;
+    uint32_t count;
+    uint32_t height;
+    uint32_t unused;
+} Node;
+
+/* All zero is an empty one. */
+typedef struct Bvh {
+    ARRAY(Node) nodes;
+    uint32_t root; /* only while there are items */
+    uint32_t free_node, free_count;
+    size_t items;
+} Bvh;
+
+/* Buffers that builds keep between calls. All zero is an empty one. */
+typedef struct Builder {
+    Keys keys;
+    Keys ranges;
+    Sorter sorter;
+} Builder;
+
+void abut_bvh_free(Bvh *bvh, const abut_allocator *allocator);
+void abut_builder_free(Builder *builder, const abut_allocator *allocator);
+
+/* What to build from: boxes[item] for each item, in a block from abut_allocate. */
+typedef struct BuildInput {
+    const Box *boxes;
+    const uint32_t *items; /* null means 0..count-1 */
+    size_t count;
+    int dimensions;
+} BuildInput;
+
+/* Replaces the hierarchy. A failure leaves it empty. */
+abut_status abut_bvh_build(Bvh *bvh, Builder *builder, const Runtime *runtime, BuildInput input,
+                           abut_build method);
+
+static inline Box lane_box(const Node *node, int lane) {
+    return (Box){{node->min[0][lane], node->min[1][lane], node->min[2][lane]},
+                 {node->max[0][lane], node->max[1][lane], node->max[2][lane]}};
+}
+
+static inline Box node_box(const Node *node) {
+    Box box = lane_box(node, 0);
+    for (int lane = 1; lane < 4; lane++) {
+        const Box other = lane_box(node, lane);
+        box = box_union(box, &other);
+    }
+    return box;
+}
+
+/* The lanes that overlap or touch a box, a bit each. */
+static inline unsigned overlapping_lanes(const Node *node, const Box *box) {
+    Float4 hit = f4_and(f4_less_equal(f4_load(node->min[0]), f4_splat(box->max[0])),
+                        f4_less_equal(f4_splat(box->min[0]), f4_load(node->max[0])));
+    for (int k = 1; k < 3; k++) {
+        hit = f4_and(hit, f4_less_equal(f4_load(node->min[k]), f4_splat(box->max[k])));
+        hit = f4_and(hit, f4_less_equal(f4_splat(box->min[k]), f4_load(node->max[k])));
+    }
+    return f4_bits(hit);
+}
+
+/* The items whose boxes overlap or touch one box, in no particular order:
+
+       BvhSearch search;
+       bvh_search_begin(&search, bvh, &box);
+       for (uint32_t item; bvh_search_next(&search, &item);) ... */
+typedef struct BvhSearch {
+    const Node *nodes, *leaf;
+    Box box;
+    unsigned lanes; /* of the leaf, still to be given */
+    int depth;
+    uint32_t stack[BVH_STACK];
+} BvhSearch;
+
+static inline void bvh_search_begin(BvhSearch *search, const Bvh *bvh, const Box *box) {
+    search->nodes = bvh->nodes.items;
+    search->leaf = NULL;
+    search->box = *box;
+    search->lanes = 0;
+    search->depth = bvh->items > 0;
+    search->stack[0] = bvh->root;
+}
+
+static inline bool bvh_search_next(BvhSearch *search, uint32_t *item) {
+    unsigned lanes = search->lanes;
+    int depth = search->depth;
+    while (!lanes) {
+        if (depth == 0) return false;
+        const Node *node = &search->nodes[search->stack[--depth]];
+        const unsigned hits = overlapping_lanes(node, &search->box);
+        if (node->height == 0) {
+            search->leaf = node;
+            lanes = hits;
+            continue;
+        }
+        for (int lane = 0; lane < 4; lane++) {
+            search->stack[depth] = node->child[lane];
+            depth += (int)(hits >> lane & 1);
+        }
+    }
+    *item = search->leaf->child[lowest_bit(lanes)];
+    search->lanes = lanes & (lanes - 1);
+    search->depth = depth;
+    return true;
+}

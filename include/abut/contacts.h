@@ -1,0 +1,6 @@
+#ifndef ABUT_CONTACTS_H
+#define ABUT_CONTACTS_H
+
+#include "base.h"
+
+#endif

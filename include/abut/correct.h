@@ -1,0 +1,6 @@
+#ifndef ABUT_CORRECT_H
+#define ABUT_CORRECT_H
+
+#include "base.h"
+
+#endif

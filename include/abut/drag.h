@@ -1,0 +1,6 @@
+#ifndef ABUT_DRAG_H
+#define ABUT_DRAG_H
+
+#include "base.h"
+
+#endif

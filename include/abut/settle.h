@@ -1,0 +1,6 @@
+#ifndef ABUT_SETTLE_H
+#define ABUT_SETTLE_H
+
+#include "base.h"
+
+#endif

@@ -1,0 +1,6 @@
+#ifndef ABUT_SHAPE_H
+#define ABUT_SHAPE_H
+
+#include "base.h"
+
+#endif

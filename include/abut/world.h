@@ -1,0 +1,6 @@
+#ifndef ABUT_WORLD_H
+#define ABUT_WORLD_H
+
+#include "base.h"
+
+#endif

@@ -1,0 +1,130 @@
+/* As many doubles as the instruction set holds. Each lane gets the bits that scalar code would, so
+   a kernel gives the same results at every width as long as it never sums across lanes. */
+#pragma once
+
+#include "simd/target.h"
+
+enum { DOUBLE_LANES = VECTOR_BITS / 64 };
+
+#if VECTOR_BITS == 512
+typedef __m512d Doubles;
+typedef __mmask8 DoubleMask;
+#define COMPARE_DOUBLES(a, b, name, predicate) _mm512_cmp_pd_mask(a, b, _CMP_##predicate##_OQ)
+#elif VECTOR_BITS == 256
+typedef simde__m256d Doubles, DoubleMask;
+#define COMPARE_DOUBLES(a, b, name, predicate) simde_mm256_cmp_pd(a, b, SIMDE_CMP_##predicate##_OQ)
+#else
+typedef simde__m128d Doubles, DoubleMask;
+#define COMPARE_DOUBLES(a, b, name, predicate) simde_mm_cmp##name##_pd(a, b)
+#endif
+
+static inline Doubles wd_load(const double *from) {
+    return WIDE(loadu_pd)(from);
+}
+
+static inline void wd_store(double *to, Doubles v) {
+    WIDE(storeu_pd)(to, v);
+}
+
+static inline Doubles wd_splat(double x) {
+    return WIDE(set1_pd)(x);
+}
+
+static inline Doubles wd_add(Doubles a, Doubles b) {
+    return WIDE(add_pd)(a, b);
+}
+
+static inline Doubles wd_sub(Doubles a, Doubles b) {
+    return WIDE(sub_pd)(a, b);
+}
+
+static inline Doubles wd_mul(Doubles a, Doubles b) {
+    return WIDE(mul_pd)(a, b);
+}
+
+static inline Doubles wd_div(Doubles a, Doubles b) {
+    return WIDE(div_pd)(a, b);
+}
+
+static inline Doubles wd_sqrt(Doubles v) {
+    return WIDE(sqrt_pd)(v);
+}
+
+static inline Doubles wd_abs(Doubles v) {
+    return WIDE(andnot_pd)(wd_splat(-0.0), v);
+}
+
+static inline Doubles wd_negate(Doubles v) {
+    return WIDE(xor_pd)(wd_splat(-0.0), v);
+}
+
+static inline Doubles wd_copy_sign(Doubles v, Doubles sign) {
+    return WIDE(or_pd)(wd_abs(v), WIDE(and_pd)(wd_splat(-0.0), sign));
+}
+
+static inline DoubleMask wd_less(Doubles a, Doubles b) {
+    return COMPARE_DOUBLES(a, b, lt, LT);
+}
+
+static inline DoubleMask wd_less_equal(Doubles a, Doubles b) {
+    return COMPARE_DOUBLES(a, b, le, LE);
+}
+
+static inline DoubleMask wd_equal(Doubles a, Doubles b) {
+    return COMPARE_DOUBLES(a, b, eq, EQ);
+}
+
+#if VECTOR_BITS == 512
+
+static inline DoubleMask wd_both(DoubleMask a, DoubleMask b) {
+    return a & b;
+}
+
+static inline DoubleMask wd_either(DoubleMask a, DoubleMask b) {
+    return a | b;
+}
+
+static inline unsigned wd_bits(DoubleMask mask) {
+    return mask;
+}
+
+static inline Doubles wd_select(DoubleMask mask, Doubles yes, Doubles no) {
+    return _mm512_mask_blend_pd(mask, no, yes);
+}
+
+#else
+
+static inline DoubleMask wd_both(DoubleMask a, DoubleMask b) {
+    return WIDE(and_pd)(a, b);
+}
+
+static inline DoubleMask wd_either(DoubleMask a, DoubleMask b) {
+    return WIDE(or_pd)(a, b);
+}
+
+static inline unsigned wd_bits(DoubleMask mask) {
+    return (unsigned)WIDE(movemask_pd)(mask);
+}
+
+static inline Doubles wd_select(DoubleMask mask, Doubles yes, Doubles no) {
+    return WIDE(or_pd)(WIDE(and_pd)(mask, yes), WIDE(andnot_pd)(mask, no));
+}
+
+#endif
+
+/* As MIN and MAX: b for two zeros or a NaN. That is x86's rule, and not Arm's or WebAssembly's. */
+static inline Doubles wd_min(Doubles a, Doubles b) {
+#ifdef SIMDE_X86_SSE2_NATIVE
+    return WIDE(min_pd)(a, b);
+#else
+    return wd_select(wd_less(a, b), a, b);
+#endif
+}
+
+static inline Doubles wd_max(Doubles a, Doubles b) {
+#ifdef SIMDE_X86_SSE2_NATIVE
+    return WIDE(max_pd)(a, b);
+#else
+    return wd_select(wd_less(b, a), a, b);
+#endif
+}

@@ -1,0 +1,75 @@
+/* Four floats: a node's lanes on one axis, or a point and a spare lane. */
+#pragma once
+
+#include "simd/target.h"
+
+typedef simde__m128 Float4;
+
+static inline Float4 f4_load(const float *from) {
+    return simde_mm_loadu_ps(from);
+}
+
+static inline void f4_store(float *to, Float4 v) {
+    simde_mm_storeu_ps(to, v);
+}
+
+static inline Float4 f4_splat(float x) {
+    return simde_mm_set1_ps(x);
+}
+
+static inline Float4 f4_set(float x, float y, float z, float w) {
+    return simde_mm_setr_ps(x, y, z, w);
+}
+
+static inline Float4 f4_add(Float4 a, Float4 b) {
+    return simde_mm_add_ps(a, b);
+}
+
+static inline Float4 f4_sub(Float4 a, Float4 b) {
+    return simde_mm_sub_ps(a, b);
+}
+
+static inline Float4 f4_mul(Float4 a, Float4 b) {
+    return simde_mm_mul_ps(a, b);
+}
+
+static inline Float4 f4_min(Float4 a, Float4 b) {
+    return simde_mm_min_ps(a, b);
+}
+
+static inline Float4 f4_max(Float4 a, Float4 b) {
+    return simde_mm_max_ps(a, b);
+}
+
+static inline Float4 f4_and(Float4 a, Float4 b) {
+    return simde_mm_and_ps(a, b);
+}
+
+static inline Float4 f4_or(Float4 a, Float4 b) {
+    return simde_mm_or_ps(a, b);
+}
+
+/* Comparisons set every bit of the lanes in which they hold. */
+static inline Float4 f4_less(Float4 a, Float4 b) {
+    return simde_mm_cmplt_ps(a, b);
+}
+
+static inline Float4 f4_less_equal(Float4 a, Float4 b) {
+    return simde_mm_cmple_ps(a, b);
+}
+
+/* A comparison's result, a bit a lane. */
+static inline unsigned f4_bits(Float4 mask) {
+    return (unsigned)simde_mm_movemask_ps(mask);
+}
+
+static inline void f4_transpose(Float4 rows[4]) {
+    const Float4 low01 = simde_mm_unpacklo_ps(rows[0], rows[1]);
+    const Float4 low23 = simde_mm_unpacklo_ps(rows[2], rows[3]);
+    const Float4 high01 = simde_mm_unpackhi_ps(rows[0], rows[1]);
+    const Float4 high23 = simde_mm_unpackhi_ps(rows[2], rows[3]);
+    rows[0] = simde_mm_movelh_ps(low01, low23);
+    rows[1] = simde_mm_movehl_ps(low23, low01);
+    rows[2] = simde_mm_movelh_ps(high01, high23);
+    rows[3] = simde_mm_movehl_ps(high23, high01);
+}
