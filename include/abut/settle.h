@@ -1,6 +1,85 @@
+/* Moving bodies apart until nothing overlaps, and as little as possible. */
 #ifndef ABUT_SETTLE_H
 #define ABUT_SETTLE_H
 
-#include "base.h"
+#include "world.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Which point of a body is put on the grid: its position, or the least corner of its bounds. */
+typedef enum abut_snap_point { ABUT_SNAP_CENTRE, ABUT_SNAP_CORNER } abut_snap_point;
+
+/* Told how much of the work is done, from 0 to 1 and never falling. Returns false to cancel. It is
+   called often, on the thread that called the settle, and must not change the world. */
+typedef bool abut_progress(void *context, double done);
+
+/* Lengths are in the world's unit. */
+typedef struct abut_settle_def {
+    size_t size;
+    double slop; /* the depth that may be left; if negative, the default of abut_world_correct */
+    double gap;  /* kept between bodies, to within the slop, but not from the walls */
+
+    /* Above 0, every body that is settled ends on a multiple of this step on each axis. */
+    double snap;
+    abut_snap_point snap_point;
+
+    /* For each clump, after which the bodies that still overlap go to the nearest free spots. */
+    uint32_t max_passes;
+
+    /* Unless null, only these bodies are settled, and those that they come to push. */
+    const uint32_t *ids;
+    size_t id_count;
+
+    abut_progress *progress;
+    void *progress_context;
+} abut_settle_def;
+
+static inline abut_settle_def abut_settle_defaults(void) {
+    abut_settle_def def = {sizeof def, -1, 0, 0, ABUT_SNAP_CENTRE, 3000, NULL, 0, NULL, NULL};
+    return def;
+}
+
+/* The bodies that a call moved, by rising id. Positions are packed rows of the world's dimensions,
+   so abut_world_set_poses undoes the call when given `ids` and `from`. */
+typedef struct abut_moves {
+    size_t count;
+    const uint32_t *ids;
+    const double *from, *to;
+} abut_moves;
+
+typedef struct abut_settle_report {
+    const abut_moves *moves;
+
+    /* The bodies that found no room, by rising id: those that still overlap by more than the slop,
+       or stick out of the walls. None means that the settle succeeded. */
+    size_t overlapping_count;
+    const uint32_t *overlapping;
+
+    double depth;    /* the deepest overlap left among the settled bodies, counting the gap */
+    double slop;     /* as given, or the default */
+    uint32_t passes; /* of the clump that took most */
+    bool cancelled;  /* then nothing has moved, and the rest of the report is empty */
+} abut_settle_report;
+
+/* Translates bodies until no pair that abut_world_correct would act on overlaps by more than the
+   slop, and all are within the walls. Anchored bodies stay; a heavier body moves less; one of lower
+   priority gives way. A body that overlaps nothing and is not pushed keeps its position bit for
+   bit. Finding no room is not an error: the best result is kept, and the report says so.
+
+   The result for a clump (overlapping bodies, and all that they come to push or lean on) depends
+   only on those bodies, the order of their ids, the walls, the period and the def. Scaling all of
+   them by a power of two scales it exactly.
+
+   The def and the report may be null. The report is the world's, and lasts until its next settle.
+   Fails with ABUT_INVALID_ARGUMENT for a bad def or id, ABUT_OUT_OF_MEMORY, or ABUT_LIMIT_EXCEEDED
+   past the world's limit on pairs. Needs the world to itself. */
+ABUT_API abut_status abut_world_settle(abut_world *world, const abut_settle_def *def,
+                                       const abut_settle_report **report);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif
