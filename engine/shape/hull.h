@@ -1,0 +1,50 @@
+/* Convex hulls, and bare triangles that pass for them. */
+#pragma once
+
+#include "shape/geometry.h"
+
+/* Indices in rows of any length: row i is items[starts[i]] up to items[starts[i + 1]]. */
+typedef struct Rows {
+    const uint32_t *starts, *items;
+} Rows;
+
+typedef struct HullKernels HullKernels;
+
+typedef struct Hull {
+    abut_geometry geometry;
+    uint32_t point_count;
+    int rank;           /* 0 a point, 1 a segment, 2 a polygon, 3 a solid */
+    const Vec3 *points; /* a polygon's are in order round it, and anticlockwise in 2D */
+
+    /* In 3D: a solid's faces, or the two sides of a polygon. In 2D: no faces, but normals[i] is
+       that of the edge from point i to the next, for a segment too. */
+    uint32_t face_count;
+    const Vec3 *normals; /* outward, of unit length */
+    Rows corners;        /* each face's points, anticlockwise from outside */
+
+    /* For a solid only. */
+    Rows faces_at;   /* the faces that meet at each point */
+    Rows neighbours; /* the points that each is joined to */
+
+    /* How the furthest point is found: by a scan of all x, then all y and all z, each padded to
+       whole vectors with the first point, or else by climbing from a seed. */
+    const double *columns;
+    const uint32_t *seeds;
+    const HullKernels *kernels;
+} Hull;
+
+static inline const Hull *hull_of(const abut_shape *shape) {
+    return (const Hull *)shape->geometry;
+}
+
+/* The index of the furthest point along a local direction of any length. */
+uint32_t abut_hull_furthest(const Hull *hull, Vec3 direction);
+
+typedef struct Triangle {
+    Hull hull;
+    Vec3 points[3], normals[2];
+} Triangle;
+
+/* A 3D hull that lives in `storage` and is never released. The corners may coincide or be in line.
+   Rounding goes with their distance from the local origin. */
+abut_shape abut_triangle_shape(Triangle *storage, Vec3 a, Vec3 b, Vec3 c);
