@@ -1,0 +1,54 @@
+/* A space that repeats along some of its axes.
+
+   Bodies keep the positions that the host gave, however far from the first cell. A tree holds each
+   one's home image instead: the one whose bounds have their centre in [0, period). */
+#pragma once
+
+#include "shape/shape.h"
+
+#include <abut/contacts.h>
+
+/* All zero is an open space. */
+typedef struct Domain {
+    Vec3 period; /* 0 on an axis that does not repeat */
+    bool periodic;
+} Domain;
+
+/* A body is within this many periods of the origin, so that a difference fits an abut_image. */
+#define MAX_PERIODS 1e9
+
+/* Null if a body fits with `growth` added on every side, or else the cause. */
+const char *abut_domain_fault(const Domain *domain, const abut_shape *shape,
+                              const Transform *transform, double growth, int dimensions);
+
+static inline Vec3 image_offset(const Domain *domain, abut_image image) {
+    const Vec3 period = domain->period;
+    return vec3(image.shift[0] * period.x, image.shift[1] * period.y, image.shift[2] * period.z);
+}
+
+/* The image of `point` that is nearest to `near`. Swapping them gives the opposite shift. */
+static inline abut_image nearest_image(const Domain *domain, Vec3 near, Vec3 point) {
+    abut_image image = {{0}};
+    for (int k = 0; k < 3; k++) {
+        if (domain->period.at[k] == 0) continue;
+        const double periods =
+            clamp((near.at[k] - point.at[k]) / domain->period.at[k], -INT32_MAX, INT32_MAX);
+        image.shift[k] = (int32_t)(periods + copysign(0.5, periods));
+    }
+    return image;
+}
+
+/* The shortest vector from one point to any image of another. */
+static inline Vec3 nearest_difference(const Domain *domain, Vec3 from, Vec3 to) {
+    if (!domain->periodic) return sub(to, from);
+    return sub(add(to, image_offset(domain, nearest_image(domain, from, to))), from);
+}
+
+/* Not a number on an axis where the bounds are infinite. */
+static inline Vec3 bounds_centre(const Bounds *bounds) {
+    return scale(add(bounds->min, bounds->max), 0.5);
+}
+
+/* Moves bounds to their home image, a little wider for the rounding of that move, and tells which
+   image that was. Infinite bounds stay. */
+abut_image abut_move_home(const Domain *domain, Bounds *bounds);

@@ -1,0 +1,36 @@
+/* Which two bodies can meet. Disabled and anchored bodies are sorted out by the tree's layers. */
+#pragma once
+
+#include "base/sort.h"
+#include "body/bodies.h"
+
+/* For two ids in either order. */
+bool abut_is_excluded(const Pairs *excluded, uint32_t a, uint32_t b);
+
+/* Checks pairs of ids, and adds them to the excluded ones or takes them out. */
+abut_status abut_set_excluded(Bodies *bodies, const Runtime *runtime, size_t count,
+                              const abut_pair *pairs, bool excluded);
+
+/* Drops the excluded pairs that name an id no longer in use. */
+void abut_forget_excluded(Bodies *bodies);
+
+/* While false, filters_pass is true of every pair. */
+static inline bool filters_in_use(const Bodies *bodies) {
+    return bodies->census.selective > 0 || bodies->excluded.count > 0;
+}
+
+/* Categories, actors and excluded pairs, for two slots. */
+static inline bool filters_pass(const Bodies *bodies, uint32_t a, uint32_t b) {
+    const Filter *of_a = &bodies->filters[a], *of_b = &bodies->filters[b];
+    const unsigned both = bodies->flags[a] & bodies->flags[b];
+    if (!(of_a->category & of_b->mask) || !(of_b->category & of_a->mask)) return false;
+    if (of_a->actor && of_a->actor == of_b->actor && !(both & BODY_SELF_COLLISION)) return false;
+    return !(both & BODY_EXCLUDES) ||
+           !abut_is_excluded(&bodies->excluded, body_id(bodies, a), body_id(bodies, b));
+}
+
+/* Whether a solver keeps two slots apart. */
+static inline bool pair_is_corrected(const Bodies *bodies, uint32_t a, uint32_t b) {
+    return is_solid(bodies, a) && is_solid(bodies, b) &&
+           !(is_anchored(bodies, a) && is_anchored(bodies, b)) && filters_pass(bodies, a, b);
+}

@@ -1,0 +1,80 @@
+/* The broad phase: bodies' bounds in a box tree, and the pairs of them that overlap.
+
+   The tree's bounds are written as soon as a body changes. They are grown by the body's margin and
+   half the world's, and under a period they are those of its home image. Its hierarchies catch up
+   at the next refresh. */
+#pragma once
+
+#include "base/lock.h"
+#include "body/filters.h"
+#include "broad/periodic.h"
+
+typedef struct Broad {
+    const Runtime *runtime;
+    Bodies *bodies;
+
+    double margin;
+    Domain domain;
+    size_t max_pairs;
+    bool anchored_pairs;
+
+    BoxTree tree;
+    ARRAY(abut_image) homes; /* by slot, under a period: the image that the tree holds */
+    Seams seams;
+
+    atomic_bool fresh; /* whether the hierarchies are up to date */
+    Lock lock;         /* held by the one of many readers that refreshes */
+} Broad;
+
+/* The runtime and the bodies must outlive it. */
+void abut_broad_init(Broad *broad, const Runtime *runtime, Bodies *bodies);
+void abut_broad_free(Broad *broad);
+
+/* Makes room for the bodies' slots. */
+abut_status abut_broad_reserve(Broad *broad);
+
+/* What follows, up to the refresh, cannot fail. */
+
+/* Follows any change to one slot: added, removed, or with other flags, shape or margin. */
+void abut_broad_place(Broad *broad, uint32_t slot);
+
+/* Moves one body. The next refresh then costs O(log n) for it. */
+void abut_broad_move(Broad *broad, uint32_t slot, Vec3 position);
+
+/* Follows, in parallel, new transforms or shapes that the caller wrote for distinct slots. */
+void abut_broad_update(Broad *broad, Batch batch);
+
+/* Its two halves, for a job that writes transforms itself. Jobs may share the first. */
+void abut_broad_write_bounds(Broad *broad, uint32_t slot);
+void abut_broad_touch(Broad *broad, Batch batch);
+
+/* Brings the hierarchies up to date, as searches need. Many readers may call it at once: one does
+   the work, and when there is none it costs a load. After a failure it can be tried again. */
+abut_status abut_broad_refresh(const Broad *broad);
+
+/* Refreshes, and gives the pairs of slots whose bounds overlap, ordered by id within each pair and
+   along the list. They have yet to pass reaches_plane and filters_pass. The list lasts until the
+   next of these calls. */
+abut_status abut_broad_pairs(Broad *broad, bool anchored_pairs, const abut_pair **pairs,
+                             size_t *count);
+
+/* False if one of two slots is a plane that the other's bounds, with the margins, fall short of. */
+bool abut_reaches_plane(const Broad *broad, uint32_t a, uint32_t b);
+
+/* Copies the broad overlaps among some of those pairs, maybe in place, and gives their number. Adds
+   those that a filter dropped to `filtered`. */
+size_t abut_keep_overlaps(const Broad *broad, const abut_pair *pairs, size_t count, abut_pair *kept,
+                          uint64_t *filtered);
+
+/* The image of b that is nearest to a, both where the host has them: no shift in an open space or
+   for a plane. It goes by the centres of the tree's bounds. */
+abut_image abut_pair_image(const Broad *broad, uint32_t a, uint32_t b);
+
+/* Where the image is that the tree holds. */
+static inline Transform home_transform(const Broad *broad, uint32_t slot) {
+    Transform transform = broad->bodies->transforms[slot];
+    if (broad->domain.periodic)
+        transform.position =
+            add(transform.position, image_offset(&broad->domain, broad->homes.items[slot]));
+    return transform;
+}
