@@ -1,0 +1,2 @@
+# Unoptimised, with symbols.
+set(CMAKE_BUILD_TYPE Debug CACHE STRING "")

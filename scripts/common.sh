@@ -1,0 +1,50 @@
+# shellcheck shell=bash
+# What the scripts share. Sourcing it goes to the project's root.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+cores=$(getconf _NPROCESSORS_ONLN)
+library_packages="cc:gcc libc6-dev cmake:cmake ninja:ninja-build libsimde-dev"
+# shellcheck disable=SC2034
+command_packages="$library_packages pkg-config:pkg-config libjansson-dev libcsv-dev libpopt-dev libassimp-dev"
+# shellcheck disable=SC2034
+bench_packages="$library_packages c++:g++ pkg-config:pkg-config libbenchmark-dev"
+
+# need 'PACKAGE...': installs the Debian packages that are missing, or elsewhere lists them.
+# COMMAND:PACKAGE is satisfied by that command, wherever it came from.
+need() {
+    local entry missing=()
+    for entry in $1; do
+        if [[ $entry == *:* ]] && command -v "${entry%%:*}" >/dev/null; then continue; fi
+        if dpkg-query -Wf '${Status}' "${entry#*:}" 2>/dev/null | grep -q 'ok installed'; then continue; fi
+        [[ " ${missing[*]-} " == *" ${entry#*:} "* ]] || missing+=("${entry#*:}")
+    done
+    ((${#missing[@]})) || return 0
+
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+    ((EUID == 0)) || apt=(sudo "${apt[@]}")
+    if ! command -v apt-get >/dev/null || ! command -v "${apt[0]}" >/dev/null; then
+        echo "Going on without installing. This needs what Debian calls: ${missing[*]}" >&2
+        return 0
+    fi
+    echo "Installing ${missing[*]}" >&2
+    "${apt[@]}" update || true # one unreachable source need not stop the rest
+    "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# configure PROFILE [CMAKE_OPTION...]: prepares build/PROFILE. Under CI, warnings are errors.
+configure() {
+    cmake --preset "$@" -G Ninja --log-level=NOTICE ${CI:+-DABUT_WERROR=ON} >/dev/null
+}
+
+# build PROFILE [TARGET...]: builds those targets in build/PROFILE, or else the default ones.
+build() {
+    local profile=$1
+    shift
+    [[ -f build/$profile/build.ninja ]] || configure "$profile" || return
+    if [[ -t 1 ]]; then
+        ninja -C "build/$profile" -j "$cores" "$@"
+    else
+        ninja -C "build/$profile" -j "$cores" "$@" | sed '/^\[[0-9]*\/[0-9]*\] /d; /^ninja: Entering/d'
+    fi
+}
