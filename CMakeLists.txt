@@ -8,6 +8,7 @@ project(abut VERSION ${version} LANGUAGES C
 option(ABUT_OPENMP "Run jobs on OpenMP's threads, where the compiler has them" ON)
 option(ABUT_DISPATCH "Compile kernels for each instruction set, and pick one at run time" ON)
 option(ABUT_WERROR "Treat warnings as errors" OFF)
+option(ABUT_INSTALL "Add the rules that install the library" ${PROJECT_IS_TOP_LEVEL})
 
 include(GNUInstallDirs)
 include(cmake/compile.cmake)
@@ -20,6 +21,9 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 include(cmake/library.cmake)
+if(ABUT_INSTALL)
+  include(cmake/install.cmake)
+endif()
 
 # Inside a host's build, the library is all there is.
 if(NOT PROJECT_IS_TOP_LEVEL)

@@ -1,10 +1,6 @@
 # The library: one set of objects, linked as abut_static and abut_shared.
 
-find_path(ABUT_SIMDE_INCLUDE_DIR simde/x86/sse2.h DOC "The folder that holds simde/")
-if(NOT ABUT_SIMDE_INCLUDE_DIR)
-  message(FATAL_ERROR "abut needs SIMDe's headers: install them (Debian: libsimde-dev), "
-                      "or set ABUT_SIMDE_INCLUDE_DIR to the folder that holds simde/")
-endif()
+include(${CMAKE_CURRENT_LIST_DIR}/simde.cmake)
 if(ABUT_OPENMP)
   find_package(OpenMP COMPONENTS C)
 endif()
@@ -13,15 +9,24 @@ set(abut_links "")
 if(UNIX)
   list(APPEND abut_links m)
 endif()
+# Once installed, the static library names the OpenMP runtime that it was compiled for. A host's own
+# compiler may have another, or none, or may not have C enabled.
+set(abut_installed_links ${abut_links})
 if(ABUT_OPENMP AND OpenMP_C_FOUND)
   list(APPEND abut_links OpenMP::OpenMP_C)
+  foreach(library IN LISTS OpenMP_C_LIB_NAMES)
+    if(NOT library MATCHES "^(gomp|pthread)$") # those two are on every linker's path
+      set(library ${OpenMP_${library}_LIBRARY})
+    endif()
+    list(APPEND abut_installed_links ${library})
+  endforeach()
 endif()
 
 # What code needs in order to include the engine's own headers, as the tests do.
 add_library(abut_internals INTERFACE)
 target_include_directories(abut_internals INTERFACE
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/engine ${PROJECT_SOURCE_DIR})
-target_include_directories(abut_internals SYSTEM INTERFACE ${ABUT_SIMDE_INCLUDE_DIR})
+target_include_directories(abut_internals SYSTEM INTERFACE ${abut_simde})
 
 set(abut_objects "")
 function(abut_add_objects name)
@@ -62,18 +67,31 @@ if(sources)
   endforeach()
 endif()
 
-foreach(kind STATIC SHARED)
-  string(TOLOWER abut_${kind} name)
-  add_library(${name} ${kind} ${abut_objects})
-  target_link_libraries(${name} PRIVATE ${abut_links})
-  target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-                                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-  set_target_properties(${name} PROPERTIES OUTPUT_NAME abut LINKER_LANGUAGE C)
-endforeach()
-set_target_properties(abut_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
-
-if(BUILD_SHARED_LIBS)
-  add_library(abut::abut ALIAS abut_shared)
-else()
-  add_library(abut::abut ALIAS abut_static)
+get_property(has_shared GLOBAL PROPERTY TARGET_SUPPORTS_SHARED_LIBS)
+set(kinds static)
+if(has_shared)
+  list(APPEND kinds shared)
 endif()
+set(default_kind static)
+if(BUILD_SHARED_LIBS AND has_shared)
+  set(default_kind shared)
+endif()
+
+set(abut_libraries "") # those that are built unasked
+foreach(kind IN LISTS kinds)
+  string(TOUPPER ${kind} type)
+  add_library(abut_${kind} ${type} ${abut_objects})
+  add_library(abut::${kind} ALIAS abut_${kind})
+  target_link_libraries(abut_${kind} PRIVATE "$<BUILD_INTERFACE:${abut_links}>"
+                                             "$<INSTALL_INTERFACE:${abut_installed_links}>")
+  target_include_directories(abut_${kind} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                                 $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  set_target_properties(abut_${kind} PROPERTIES OUTPUT_NAME abut EXPORT_NAME ${kind}
+    LINKER_LANGUAGE C VERSION ${PROJECT_VERSION} SOVERSION 0)
+  if(PROJECT_IS_TOP_LEVEL OR kind STREQUAL default_kind)
+    list(APPEND abut_libraries abut_${kind})
+  else()
+    set_target_properties(abut_${kind} PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
+endforeach()
+add_library(abut::abut ALIAS abut_${default_kind})

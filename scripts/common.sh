@@ -48,3 +48,8 @@ build() {
         ninja -C "build/$profile" -j "$cores" "$@" | sed '/^\[[0-9]*\/[0-9]*\] /d; /^ninja: Entering/d'
     fi
 }
+
+# exported_symbols LIBRARY
+exported_symbols() {
+    nm --dynamic --defined-only --format=just-symbols "$1" | LC_ALL=C sort
+}

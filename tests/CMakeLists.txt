@@ -1,5 +1,13 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
+if(NOT CMAKE_CROSSCOMPILING)
+  find_package(PkgConfig QUIET)
+  if(PKG_CONFIG_FOUND)
+    pkg_check_modules(CRITERION IMPORTED_TARGET criterion)
+  endif()
+endif()
+if(NOT CRITERION_FOUND)
+  message(STATUS "Criterion is missing (Debian: libcriterion-dev), so its tests are left out")
+  return()
+endif()
 
 # One Criterion program, test_NAME, from the *_test.c files of a folder.
 function(abut_add_tests name folder)
@@ -12,6 +20,8 @@ function(abut_add_tests name folder)
   target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(test_${name} PRIVATE abut_static abut_internals PkgConfig::CRITERION m)
   add_test(NAME ${name} COMMAND test_${name} --jobs 1)
+  # Criterion would let a leak pass.
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT ASAN_OPTIONS=abort_on_error=1)
 endfunction()
 
 # A folder that needs more than that says so in a CMakeLists.txt of its own.

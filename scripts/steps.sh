@@ -1,0 +1,48 @@
+# shellcheck shell=bash disable=SC2154
+# Runs the suites or the linters of suites.sh.
+
+# run_tests PROFILE [CTEST_OPTION...]
+run_tests() {
+    # Idle threads that spin would starve the test that runs beside theirs.
+    OMP_WAIT_POLICY=passive ctest --test-dir "build/$1" --parallel "$cores" --timeout 600 \
+        --output-on-failure --no-tests=error "${@:2}"
+}
+
+names=()
+packages=()
+commands=()
+
+add_step() {
+    names+=("$1") packages+=("$2") commands+=("$3")
+}
+
+# run_steps LABEL NAME...: installs what those steps need, and runs each even if another fails.
+# The name `all` is every step.
+run_steps() {
+    local label=$1 name index chosen=() needed="" summary="" failed=0
+    shift
+    [[ $* != all ]] || set -- "${names[@]}"
+    for name; do
+        for index in "${!names[@]}" none; do
+            [[ $index != none ]] || { echo "'$name' is not one of: all ${names[*]}" >&2 && exit 2; }
+            [[ ${names[index]} != "$name" ]] || break
+        done
+        chosen+=("$index")
+        needed+=" ${packages[index]}"
+    done
+    need "$needed"
+
+    for index in "${chosen[@]}"; do
+        echo "== ${names[index]}"
+        local start=$SECONDS verdict=ok
+        set +e # a subshell whose status is tested directly would ignore its own failures
+        (set -e; eval "${commands[index]}")
+        # shellcheck disable=SC2181
+        (($? == 0)) || verdict=FAILED failed=$((failed + 1))
+        set -e
+        summary+=$(printf '\n%-12s %-6s %4d s' "${names[index]}" $verdict $((SECONDS - start)))
+    done
+    echo "$summary"
+    echo "$label: $((${#chosen[@]} - failed)) passed, $failed failed"
+    ((failed == 0))
+}

@@ -1,0 +1,19 @@
+# shellcheck shell=bash disable=SC2016,SC2154
+# Every test suite and linter, in the order in which they run:
+#
+#   suite NAME 'PACKAGES' 'COMMANDS'      linter NAME 'PACKAGES' 'COMMANDS'
+#
+# The packages are for `need`. The commands run in a shell of their own at the project's root, stop
+# at the first failure, and may call what is in common.sh. Suites that use one profile share its
+# build, so name only the targets that are needed.
+
+test_packages="$command_packages libcriterion-dev libqhull-dev"
+
+suite unit "$test_packages" 'configure portable; build portable; run_tests portable'
+suite package "$command_packages c++:g++ git:git dpkg-dev file" 'build portable; tests/package/run'
+suite benchmarks "$bench_packages" 'build portable benchmarks; build/portable/bench/bench_pairs --benchmark_filter=/1000/'
+suite sanitizers "$test_packages" 'build sanitizers; run_tests sanitizers -E "docs|golden_(scalar|sse2|avx2)"'
+
+linter format clang-format:clang-format 'sources "*.c" "*.h" "*.cpp" | xargs -0 clang-format --dry-run -Werror'
+linter shell shellcheck:shellcheck 'shell_scripts | xargs -0 shellcheck --external-sources --source-path=scripts'
+linter tidy "$test_packages $bench_packages clang:clang libomp-dev clang-tidy:clang-tidy" tidy
