@@ -3,6 +3,8 @@
 
 #include "simd/target.h"
 
+#include <string.h>
+
 typedef simde__m128 Float4;
 
 static inline Float4 f4_load(const float *from) {
@@ -31,6 +33,10 @@ static inline Float4 f4_sub(Float4 a, Float4 b) {
 
 static inline Float4 f4_mul(Float4 a, Float4 b) {
     return simde_mm_mul_ps(a, b);
+}
+
+static inline Float4 f4_div(Float4 a, Float4 b) {
+    return simde_mm_div_ps(a, b);
 }
 
 static inline Float4 f4_min(Float4 a, Float4 b) {
@@ -72,4 +78,33 @@ static inline void f4_transpose(Float4 rows[4]) {
     rows[1] = simde_mm_movehl_ps(low23, low01);
     rows[2] = simde_mm_movelh_ps(high01, high23);
     rows[3] = simde_mm_movehl_ps(high23, high01);
+}
+
+/* Reads two or three floats, which need not be aligned, and no byte beyond. The rest are 0. */
+static inline Float4 f4_load_row(const void *from, int width) {
+    int32_t z = 0;
+    if (width == 3) memcpy(&z, (const char *)from + 2 * sizeof(float), sizeof z);
+    return simde_mm_castsi128_ps(
+        simde_mm_unpacklo_epi64(simde_mm_loadu_si64(from), simde_mm_cvtsi32_si128(z)));
+}
+
+/* Lanes 1, 2, 3 and 3. */
+static inline Float4 f4_drop_first(Float4 v) {
+    return simde_mm_shuffle_ps(v, v, SIMDE_MM_SHUFFLE(3, 3, 2, 1));
+}
+
+static inline Float4 f4_abs(Float4 v) {
+    return simde_mm_andnot_ps(f4_splat(-0.0f), v);
+}
+
+/* The greatest of the first three lanes. */
+static inline float f4_max3(Float4 v) {
+    return simde_mm_cvtss_f32(f4_max(f4_max(v, f4_drop_first(v)), simde_mm_movehl_ps(v, v)));
+}
+
+/* Writes the first three lanes of each, one after the other. */
+static inline void f4_store_six(void *to, Float4 a, Float4 b) {
+    const Float4 seam = simde_mm_shuffle_ps(a, b, SIMDE_MM_SHUFFLE(0, 0, 2, 2));
+    f4_store(to, a);
+    f4_store((float *)to + 2, simde_mm_shuffle_ps(seam, b, SIMDE_MM_SHUFFLE(2, 1, 2, 0)));
 }

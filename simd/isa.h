@@ -44,3 +44,12 @@ Isa abut_pick_isa(void);
 #else
 #define ALWAYS_INLINE inline
 #endif
+
+/* Starts to load what will soon be read. */
+static inline void prefetch(const void *address) {
+#if defined(__GNUC__)
+    __builtin_prefetch(address);
+#else
+    (void)address;
+#endif
+}

@@ -37,8 +37,9 @@ static inline uint32_t batch_slot(Batch batch, size_t row) {
 /* Buffers behind a Batch, which lasts until they are used again. All zero is an empty one. */
 typedef struct BatchBuffers {
     Indices slots;
-    Indices fresh; /* the slots that abut_slots_claim newly took */
-    Indices seen;  /* a bit a slot, all clear between calls */
+    Indices fresh;       /* the slots that abut_slots_claim newly took */
+    Indices seen;        /* a bit a slot, all clear between calls */
+    size_t former_count; /* of slots, before that claim */
 } BatchBuffers;
 
 void abut_slots_free(Slots *slots, const abut_allocator *allocator);
@@ -62,9 +63,11 @@ abut_status abut_slots_find(const Slots *slots, const abut_allocator *allocator,
 typedef enum Claim { CLAIM_NEW_ONLY, CLAIM_NEW_OR_USED } Claim;
 
 /* The slots of ids that must differ and be within max_id, taking free ones for new ids. A caller
-   that then fails gives buffers->fresh back with abut_slots_release. */
+   that then fails undoes it with abut_slots_unclaim. */
 abut_status abut_slots_claim(Slots *slots, const abut_allocator *allocator, size_t count,
                              const uint32_t *ids, Claim claim, BatchBuffers *buffers, Batch *batch);
+
+void abut_slots_unclaim(Slots *slots, const BatchBuffers *buffers);
 
 void abut_slots_release(Slots *slots, Batch batch);
 

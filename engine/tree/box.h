@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/maths.h"
+#include "simd/float4.h"
 
 #include <float.h>
 
@@ -21,6 +22,40 @@ static inline Box box_union(Box a, const Box *b) {
         a.max[k] = MAX(a.max[k], b->max[k]);
     }
     return a;
+}
+
+/* A corner in the first three lanes. The fourth means nothing. */
+static inline Float4 box_min(const Box *box) {
+    return f4_load((const float *)box);
+}
+
+static inline Float4 box_max(const Box *box) {
+    return f4_drop_first(f4_load((const float *)box + 2));
+}
+
+/* Halving first keeps both finite. */
+static inline Float4 box_centre(const Box *box) {
+    return f4_add(f4_mul(box_min(box), f4_splat(0.5f)), f4_mul(box_max(box), f4_splat(0.5f)));
+}
+
+static inline Float4 box_half_size(const Box *box) {
+    return f4_sub(f4_mul(box_max(box), f4_splat(0.5f)), f4_mul(box_min(box), f4_splat(0.5f)));
+}
+
+static inline bool box_is_empty(const Box *box) {
+    return box->min[0] > box->max[0];
+}
+
+static inline bool box_contains(const Box *outer, const Box *inner) {
+    const Float4 inside = f4_and(f4_less_equal(box_min(outer), box_min(inner)),
+                                 f4_less_equal(box_max(inner), box_max(outer)));
+    return (f4_bits(inside) & 7) == 7;
+}
+
+/* Half the area in 3D, and half the perimeter in 2D: how likely a search is to meet the box. */
+static inline double box_cost(const Box *box, int dimensions) {
+    const double x = (double)box->max[0] - box->min[0], y = (double)box->max[1] - box->min[1];
+    return dimensions == 2 ? x + y : x * y + (x + y) * ((double)box->max[2] - box->min[2]);
 }
 
 /* A coordinate x is stored as (x - origin) * scale, rounded to the nearest float and clamped.

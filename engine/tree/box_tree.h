@@ -1,29 +1,87 @@
 /* Boxes by slot, in hierarchies that are kept up to date, and the sorted pairs that overlap. It is
    the engine of abut_tree and of a world's broad phase.
 
-   Writing a box only notes it. A refresh then brings the hierarchies up to date by whichever is
-   cheaper: a path for each box, or a new build. */
+   The hierarchies hold fat boxes, which cover where each box is heading, so most frames leave them
+   as they are. Writing a box only notes it. A refresh then finds those that have escaped their fat
+   boxes, and does whichever is cheaper: an edit for each, or a new build. */
 #pragma once
 
 #include "base/slots.h"
-#include "tree/bvh.h"
+#include "tree/forecast.h"
+#include "tree/walk.h"
 
 /* Fixed boxes have a hierarchy of their own, built for queries, and pair only with moving ones
    unless asked. While they stay put they cost nothing. */
 typedef enum Layer { LAYER_MOVING, LAYER_FIXED, LAYER_NONE } Layer;
 
+/* How a layer's hierarchy is faring. */
+typedef struct Upkeep {
+    size_t members;
+    bool stale;      /* it must be built anew, and takes no edits until then */
+    bool tight;      /* every fat box is its box */
+    bool located;    /* `leaves` and `cost` have been worked out since the build */
+    size_t removals; /* since the last refresh */
+    size_t edits, edits_checked;
+    double cost; /* an item, as built */
+    uint32_t built_at;
+    Indices escapees;
+    Forecast forecast;
+} Upkeep;
+
+/* The pairs of fat boxes that overlap, kept in order from frame to frame. */
+typedef struct Candidates {
+    Keys list;  /* of abut_pair, once sorted */
+    Keys fresh; /* on their way in, or out */
+    Sorter sorter;
+    Indices counts; /* by span */
+    Walker walker;
+    bool valid;       /* the list is whole, but for the pairs of dirty slots */
+    Indices dirty;    /* slots whose fat box or layer changed since */
+    int fixed_frames; /* for how many more frames it holds pairs of two fixed boxes */
+
+    /* The latest answer, while `answered`. */
+    bool answered, fixed_pairs;
+    const abut_pair *pairs;
+    size_t count;
+} Candidates;
+
+/* The boxes with each coordinate replaced by its rank, for doubles that floats cannot tell apart.
+ */
+typedef struct Ranking {
+    ARRAY(Box) boxes;
+    Bvh bvh[2];
+    int frames; /* for how many more it is used without trying the frame first */
+} Ranking;
+
+enum { MARK_TOUCHED = 1, MARK_DIRTY = 2 };
+
 typedef struct BoxTree {
     const Runtime *runtime;
     int dimensions;
-    size_t slot_count;
+    size_t slot_count, capacity;
 
     /* By slot. */
     Bounds *bounds; /* as given; null until doubles are */
     Box *boxes;     /* in the frame; with bounds, as of the last refresh */
-    uint8_t *layers;
+    Box *fat;       /* what a hierarchy holds for it; empty if none does */
+    Anchor *anchors;
+    uint32_t *leaves;
+    uint8_t *layers, *marks;
+
+    /* Every slot, those of each layer together, and by slot its place in that list. */
+    uint32_t *roster, *places;
+
+    /* Written since the last refresh: every slot below a number, and a list of others. */
+    size_t touched_below;
+    Indices touched;
+    uint32_t clock; /* counts the refreshes that had work, and is never 0 */
 
     Frame frame;
-    Bvh bvh[2]; /* by layer, over slots; its boxes may be larger than `boxes` */
+    Bvh bvh[2]; /* by layer, over slots and their fat boxes */
+    Upkeep upkeep[2];
+    Builder builder;
+    Candidates candidates;
+    Ranking ranking;
 } BoxTree;
 
 /* The runtime must outlive the tree. */
@@ -48,9 +106,9 @@ abut_status abut_box_tree_refresh(BoxTree *tree);
 abut_status abut_box_tree_rebuild(BoxTree *tree, abut_build method);
 
 typedef struct PairRequest {
-    const uint32_t *ids; /* by slot; null if slots are in the order of their ids */
-    size_t max_pairs;    /* 0: 2^24 plus 64 a box */
-    bool fixed_pairs;    /* whether two fixed boxes pair */
+    const Slots *slots; /* null if slots are in the order of their ids */
+    size_t max_pairs;   /* 0: 2^24 plus 64 a box */
+    bool fixed_pairs;   /* whether two fixed boxes pair */
 } PairRequest;
 
 /* Refreshes, and gives the pairs of slots whose boxes overlap or touch, ordered by id within each
@@ -60,6 +118,30 @@ abut_status abut_box_tree_pairs(BoxTree *tree, PairRequest request, const abut_p
 
 /* As abut_tree_nodes, for both layers of a refreshed tree. */
 size_t abut_box_tree_nodes(const BoxTree *tree, size_t capacity, abut_node *nodes);
+
+/* Between the box tree's own files. */
+
+/* Takes a slot out of its hierarchy, or leaves that to a new build. */
+void abut_box_tree_unlink(BoxTree *tree, uint32_t slot);
+
+/* Notes that a slot's candidate pairs no longer hold. */
+void abut_box_tree_spoil(BoxTree *tree, uint32_t slot);
+
+/* Builds a refreshed tree's hierarchies again, from its boxes as they are, if they hold fat ones.
+ */
+abut_status abut_box_tree_tighten(BoxTree *tree);
+
+/* Builds the ranking's hierarchies from a refreshed tree's bounds. */
+abut_status abut_box_tree_rank(BoxTree *tree);
+
+static inline BuildInput layer_input(const BoxTree *tree, Layer layer, const Box *boxes) {
+    const size_t first = layer == LAYER_FIXED ? tree->upkeep[LAYER_MOVING].members : 0;
+    return (BuildInput){boxes, tree->roster + first, tree->upkeep[layer].members, tree->dimensions};
+}
+
+static inline size_t box_tree_count(const BoxTree *tree) {
+    return tree->upkeep[LAYER_MOVING].members + tree->upkeep[LAYER_FIXED].members;
+}
 
 static inline Bounds box_tree_bounds(const BoxTree *tree, uint32_t slot) {
     return tree->bounds ? tree->bounds[slot] : box_bounds(&tree->boxes[slot]);

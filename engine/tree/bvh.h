@@ -30,15 +30,16 @@ typedef struct Node {
 /* All zero is an empty one. */
 typedef struct Bvh {
     ARRAY(Node) nodes;
-    uint32_t root; /* only while there are items */
-    uint32_t free_node, free_count;
+    uint32_t root;                  /* only while there are items */
+    uint32_t free_node, free_count; /* a list through `parent`, of nodes whose count is 0 */
     size_t items;
 } Bvh;
 
 /* Buffers that builds keep between calls. All zero is an empty one. */
 typedef struct Builder {
     Keys keys;
-    Keys ranges;
+    Keys ranges;   /* of keys, still to be sorted */
+    Indices lists; /* of a top-down build */
     Sorter sorter;
 } Builder;
 
@@ -56,6 +57,50 @@ typedef struct BuildInput {
 /* Replaces the hierarchy. A failure leaves it empty. */
 abut_status abut_bvh_build(Bvh *bvh, Builder *builder, const Runtime *runtime, BuildInput input,
                            abut_build method);
+
+static inline uint32_t input_item(const BuildInput *input, size_t row) {
+    return input->items ? input->items[row] : (uint32_t)row;
+}
+
+/* The first half of a build: each leaves the items in the low words of builder->keys, in the order
+   in which they are then packed four by four. */
+abut_status abut_order_along_curve(Builder *builder, const Runtime *runtime,
+                                   const BuildInput *input);
+abut_status abut_order_top_down(Builder *builder, const Runtime *runtime, const BuildInput *input,
+                                abut_build method);
+
+/* Edits, each O(height). `leaves` says, by item, which node holds it: abut_bvh_locate fills it in
+   after a build, and edits keep it so. */
+void abut_bvh_locate(const Bvh *bvh, uint32_t *leaves);
+abut_status abut_bvh_insert(Bvh *bvh, const abut_allocator *allocator, uint32_t *leaves,
+                            uint32_t item, const Box *box);
+void abut_bvh_remove(Bvh *bvh, const uint32_t *leaves, uint32_t item);
+
+/* Gives an item a new box by refitting its path, unless that has left its leaf's neighbourhood.
+   Tells whether it did. */
+bool abut_bvh_refit(Bvh *bvh, const uint32_t *leaves, uint32_t item, const Box *box);
+
+/* The summed box_cost of the nodes. */
+double abut_bvh_cost(const Bvh *bvh, int dimensions);
+
+static inline uint32_t bvh_height(const Bvh *bvh) {
+    return bvh->items ? bvh->nodes.items[bvh->root].height : 0;
+}
+
+static inline void set_lane(Node *node, int lane, const Box *box, uint32_t child) {
+    for (int k = 0; k < 3; k++) {
+        node->min[k][lane] = box->min[k];
+        node->max[k][lane] = box->max[k];
+    }
+    node->child[lane] = child;
+}
+
+static inline Node empty_node(uint32_t parent, uint32_t height) {
+    Node node = {.parent = parent, .height = height};
+    const Box empty = empty_box();
+    for (int lane = 0; lane < 4; lane++) set_lane(&node, lane, &empty, 0);
+    return node;
+}
 
 static inline Box lane_box(const Node *node, int lane) {
     return (Box){{node->min[0][lane], node->min[1][lane], node->min[2][lane]},

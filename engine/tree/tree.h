@@ -10,8 +10,9 @@ struct abut_tree {
     Slots slots;
     BatchBuffers batch;
     BoxTree boxes;
-    Pairs pairs; /* by id, when those differ from the slots */
-    Lock lock;   /* held by the one of many readers that refreshes */
+    Pairs pairs;       /* by id, when those differ from the slots */
+    atomic_bool fresh; /* whether the hierarchy is known to be up to date */
+    Lock lock;         /* held by the one of many readers that refreshes */
 };
 
 /* What a function that takes a const tree calls before it searches. */

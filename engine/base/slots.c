@@ -1,0 +1,213 @@
+#include "base/slots.h"
+
+#include "base/input.h"
+
+#include <inttypes.h>
+
+void abut_slots_free(Slots *slots, const abut_allocator *allocator) {
+    RELEASE(allocator, slots->ids);
+    RELEASE(allocator, slots->table);
+}
+
+void abut_batch_buffers_free(BatchBuffers *buffers, const abut_allocator *allocator) {
+    RELEASE(allocator, buffers->slots);
+    RELEASE(allocator, buffers->fresh);
+    RELEASE(allocator, buffers->seen);
+}
+
+/* Linear probing: where the id's slot is in the table, or the gap where it would go. */
+static size_t probe(const Slots *slots, uint32_t id) {
+    const size_t mask = slots->table.count - 1;
+    size_t at = mix_bits(id) & mask;
+    while (slots->table.items[at] != NO_SLOT && slots->ids.items[slots->table.items[at]] != id)
+        at = (at + 1) & mask;
+    return at;
+}
+
+uint32_t abut_slots_find_displaced(const Slots *slots, uint32_t id) {
+    return slots->table.items[probe(slots, id)];
+}
+
+static abut_status grow_table(Slots *slots, const abut_allocator *allocator) {
+    const size_t size = MAX(64, 2 * slots->table.count);
+    Indices old = {abut_allocate(allocator, size, sizeof(uint32_t)), size, size};
+    if (!old.items) return ABUT_OUT_OF_MEMORY;
+    SWAP(Indices, old, slots->table);
+    memset(slots->table.items, 0xff, size * sizeof(uint32_t));
+    for (size_t i = 0; i < old.count; i++)
+        if (old.items[i] != NO_SLOT)
+            slots->table.items[probe(slots, slots->ids.items[old.items[i]])] = old.items[i];
+    RELEASE(allocator, old);
+    return ABUT_OK;
+}
+
+/* Closes the gap by moving back each later entry that probing would no longer reach. */
+static void erase_from_table(Slots *slots, uint32_t id) {
+    uint32_t *table = slots->table.items;
+    const size_t mask = slots->table.count - 1;
+    size_t gap = probe(slots, id);
+    for (size_t at = (gap + 1) & mask; table[at] != NO_SLOT; at = (at + 1) & mask) {
+        const size_t home = mix_bits(slots->ids.items[table[at]]) & mask;
+        if (((at - home) & mask) < ((at - gap) & mask)) continue;
+        table[gap] = table[at];
+        gap = at;
+    }
+    table[gap] = NO_SLOT;
+    slots->displaced--;
+}
+
+/* Searching only while an eighth of the slots are free keeps it short, amortised. */
+static size_t free_slot(Slots *slots) {
+    const size_t count = slots->ids.count;
+    if (count - slots->live <= count / 8) return count;
+    for (;; slots->cursor++) {
+        if (slots->cursor >= count) slots->cursor = 0;
+        if (slots->ids.items[slots->cursor] == NO_ID) return slots->cursor;
+    }
+}
+
+/* An id below own_limit may have the slot of its own number. */
+static abut_status take_slot(Slots *slots, const abut_allocator *allocator, uint32_t id,
+                             size_t own_limit, uint32_t *taken) {
+    const bool own = id < slots->ids.count ? slots->ids.items[id] == NO_ID : id < own_limit;
+    const size_t slot = own ? id : free_slot(slots);
+    if (slot != id && 2 * (slots->displaced + 1) > slots->table.count)
+        TRY(grow_table(slots, allocator));
+    TRY(RESERVE(allocator, slots->ids, slot + 1));
+    while (slots->ids.count <= slot) slots->ids.items[slots->ids.count++] = NO_ID;
+    if (slot != id) {
+        slots->table.items[probe(slots, id)] = (uint32_t)slot;
+        slots->displaced++;
+    }
+    slots->ids.items[slot] = id;
+    slots->live++;
+    slots->ceiling = MAX(slots->ceiling, id + 1);
+    *taken = (uint32_t)slot;
+    return ABUT_OK;
+}
+
+/* Whether ids 0..count-1 are known, at no cost, to be in their own slots. */
+static bool is_dense(const Slots *slots, size_t count) {
+    return slots->displaced == 0 && slots->live == slots->ids.count && count <= slots->live;
+}
+
+static abut_status refuse_id(size_t row, uint32_t id, const char *cause) {
+    return INVALID("ids, row %zu: id %" PRIu32 " is %s", row, id, cause);
+}
+
+abut_status abut_slots_check_known(const Slots *slots, size_t count, const uint32_t *ids) {
+    if (!ids && is_dense(slots, count)) return ABUT_OK;
+    for (size_t row = 0; row < count; row++) {
+        const uint32_t id = id_at(ids, row);
+        if (id == NO_ID || slot_of(slots, id) == NO_SLOT) return refuse_id(row, id, "unknown");
+    }
+    return ABUT_OK;
+}
+
+static abut_status check_distinct(const Slots *slots, const abut_allocator *allocator,
+                                  BatchBuffers *buffers) {
+    Indices *seen = &buffers->seen;
+    const size_t words = slots->ids.count / 32 + 1, count = buffers->slots.count;
+    TRY(RESERVE(allocator, *seen, words));
+    while (seen->count < words) seen->items[seen->count++] = 0;
+
+    const uint32_t *items = buffers->slots.items;
+    size_t row = 0;
+    for (; row < count && !(seen->items[items[row] / 32] >> items[row] % 32 & 1); row++)
+        seen->items[items[row] / 32] |= UINT32_C(1) << items[row] % 32;
+    for (size_t i = 0; i < row; i++) seen->items[items[i] / 32] = 0;
+    return row == count ? ABUT_OK : refuse_id(row, slots->ids.items[items[row]], "repeated");
+}
+
+static abut_status finish_batch(const Slots *slots, const abut_allocator *allocator,
+                                const uint32_t *ids, BatchBuffers *buffers, Batch *batch) {
+    if (ids) TRY(check_distinct(slots, allocator, buffers));
+    *batch = (Batch){ids || slots->displaced ? buffers->slots.items : NULL, buffers->slots.count};
+    return ABUT_OK;
+}
+
+abut_status abut_slots_find(const Slots *slots, const abut_allocator *allocator, size_t count,
+                            const uint32_t *ids, BatchBuffers *buffers, Batch *batch) {
+    TRY(abut_slots_check_known(slots, count, ids));
+    *batch = (Batch){NULL, count};
+    if (!ids && !slots->displaced) return ABUT_OK;
+    TRY(RESET(allocator, buffers->slots, count));
+    for (size_t row = 0; row < count; row++)
+        buffers->slots.items[row] = slot_of(slots, id_at(ids, row));
+    return finish_batch(slots, allocator, ids, buffers, batch);
+}
+
+static abut_status check_limits(const Slots *slots, size_t count, const uint32_t *ids) {
+    if (count > MAX_IDS)
+        return FAIL(ABUT_LIMIT_EXCEEDED, "count is %zu, above the limit of %zu", count, MAX_IDS);
+    const uint32_t max_id = MIN(slots->max_id, NO_ID - 1);
+    for (size_t row = ids ? 0 : max_id; row < count; row++)
+        if (id_at(ids, row) > max_id)
+            return FAIL(ABUT_LIMIT_EXCEEDED,
+                        "ids, row %zu: id %" PRIu32 " is above the limit of %" PRIu32
+                        "; raise max_id in the def, to at most 2^32 - 2",
+                        row, id_at(ids, row), max_id);
+    return ABUT_OK;
+}
+
+static abut_status claim_rows(Slots *slots, const abut_allocator *allocator, size_t count,
+                              const uint32_t *ids, Claim claim, BatchBuffers *buffers) {
+    const size_t own_limit = 2 * (slots->live + count) + 1024;
+    TRY(RESET(allocator, buffers->slots, count));
+    for (size_t row = 0; claim == CLAIM_NEW_ONLY && row < count; row++)
+        if (slot_of(slots, id_at(ids, row)) != NO_SLOT)
+            return refuse_id(row, id_at(ids, row), "already in use");
+    for (size_t row = 0; row < count; row++) {
+        uint32_t slot = slot_of(slots, id_at(ids, row));
+        if (slot == NO_SLOT) {
+            if (slots->live == MAX_IDS)
+                return FAIL(ABUT_LIMIT_EXCEEDED, "ids, row %zu: at most %zu can be in use at once",
+                            row, MAX_IDS);
+            TRY(RESERVE(allocator, buffers->fresh, buffers->fresh.count + (count - row)));
+            TRY(take_slot(slots, allocator, id_at(ids, row), own_limit, &slot));
+            buffers->fresh.items[buffers->fresh.count++] = slot;
+        }
+        buffers->slots.items[row] = slot;
+    }
+    return ABUT_OK;
+}
+
+abut_status abut_slots_claim(Slots *slots, const abut_allocator *allocator, size_t count,
+                             const uint32_t *ids, Claim claim, BatchBuffers *buffers,
+                             Batch *batch) {
+    buffers->fresh.count = 0;
+    buffers->former_count = slots->ids.count;
+    *batch = (Batch){NULL, count};
+    if (claim == CLAIM_NEW_OR_USED && !ids && is_dense(slots, count)) return ABUT_OK;
+    TRY(check_limits(slots, count, ids));
+    abut_status status = claim_rows(slots, allocator, count, ids, claim, buffers);
+    if (status == ABUT_OK) status = finish_batch(slots, allocator, ids, buffers, batch);
+    if (status != ABUT_OK) abut_slots_unclaim(slots, buffers);
+    return status;
+}
+
+void abut_slots_unclaim(Slots *slots, const BatchBuffers *buffers) {
+    abut_slots_release(slots, (Batch){buffers->fresh.items, buffers->fresh.count});
+    slots->ids.count = buffers->former_count;
+}
+
+void abut_slots_release(Slots *slots, Batch batch) {
+    for (size_t row = 0; row < batch.count; row++) {
+        const uint32_t slot = batch_slot(batch, row), id = slots->ids.items[slot];
+        if (id != slot) erase_from_table(slots, id);
+        slots->ids.items[slot] = NO_ID;
+    }
+    slots->live -= batch.count;
+}
+
+uint32_t abut_slots_next_id(Slots *slots) {
+    /* Stepping down is paid for by the ids that were removed, unless they lay far apart. */
+    for (size_t steps = 0; steps <= slots->ids.count; steps++, slots->ceiling--)
+        if (slots->ceiling == 0 || slot_of(slots, slots->ceiling - 1) != NO_SLOT)
+            return slots->ceiling;
+    slots->ceiling = 0;
+    for (size_t slot = 0; slot < slots->ids.count; slot++)
+        if (slots->ids.items[slot] != NO_ID)
+            slots->ceiling = MAX(slots->ceiling, slots->ids.items[slot] + 1);
+    return slots->ceiling;
+}

@@ -1,0 +1,147 @@
+/* Top-down orders. The items are sorted once along each axis, and each cut keeps the three lists
+   sorted (Wald and Havran, 2006). Cuts fall between whole subtrees, so every node is full. */
+#include "tree/bvh.h"
+
+enum { ITEMS_A_SPAN = 4096 };
+
+typedef struct TopDown {
+    const BuildInput *input;
+    abut_build method;
+    uint32_t *sorted[3]; /* rows of the input, by axis */
+    uint32_t *spare;
+    uint8_t *is_right; /* by row */
+    size_t unit;       /* the items of a subtree at the level being cut */
+} TopDown;
+
+typedef struct Cut {
+    int axis;
+    size_t at;
+} Cut;
+
+static const Box *row_box(const TopDown *build, uint32_t row) {
+    return &build->input->boxes[input_item(build->input, row)];
+}
+
+static float centre_along(const Box *box, int axis) {
+    return 0.5f * box->min[axis] + 0.5f * box->max[axis];
+}
+
+static Box enclose(const TopDown *build, const uint32_t *rows, size_t count) {
+    Float4 min = f4_splat(INFINITY), max = f4_splat(-INFINITY);
+    for (size_t i = 0; i < count; i++) {
+        min = f4_min(min, box_min(row_box(build, rows[i])));
+        max = f4_max(max, box_max(row_box(build, rows[i])));
+    }
+    Box box;
+    f4_store_six(&box, min, max);
+    return box;
+}
+
+static Cut median_cut(const TopDown *build, size_t begin, size_t end) {
+    Cut cut = {0, begin + span_count(end - begin, 2 * build->unit) * build->unit};
+    double longest = 0;
+    for (int k = 0; k < build->input->dimensions; k++) {
+        const double spread = (double)centre_along(row_box(build, build->sorted[k][end - 1]), k) -
+                              centre_along(row_box(build, build->sorted[k][begin]), k);
+        if (spread > longest) cut.axis = k, longest = spread;
+    }
+    return cut;
+}
+
+/* The cut with the least sum of cost times items, over its two sides. */
+static Cut sah_cut(const TopDown *build, size_t begin, size_t end) {
+    const size_t unit = build->unit, units = span_count(end - begin, unit);
+    const int dimensions = build->input->dimensions;
+    Cut cut = {0, begin + unit};
+    double least = INFINITY;
+    for (int k = 0; k < dimensions; k++) {
+        Box parts[4], rest[5] = {[4] = empty_box()}, left = empty_box();
+        for (size_t i = 4; i-- > 0;) {
+            const size_t first = MIN(begin + i * unit, end);
+            parts[i] = enclose(build, build->sorted[k] + first, MIN(unit, end - first));
+            rest[i] = box_union(rest[i + 1], &parts[i]);
+        }
+        for (size_t i = 1; i < MIN(units, 4); i++) {
+            const size_t at = begin + i * unit;
+            left = box_union(left, &parts[i - 1]);
+            const double cost = box_cost(&left, dimensions) * (double)(at - begin) +
+                                box_cost(&rest[i], dimensions) * (double)(end - at);
+            if (cost < least) cut = (Cut){k, at}, least = cost;
+        }
+    }
+    return cut;
+}
+
+/* Cuts a range in two, and tells where. */
+static size_t cut_range(const TopDown *build, size_t begin, size_t end) {
+    const Cut cut = build->method == ABUT_BUILD_SAH ? sah_cut(build, begin, end)
+                                                    : median_cut(build, begin, end);
+    uint8_t *is_right = build->is_right;
+    uint32_t *spare = build->spare + begin;
+    for (size_t i = begin; i < end; i++) is_right[build->sorted[cut.axis][i]] = i >= cut.at;
+    for (int k = 0; k < build->input->dimensions; k++) {
+        if (k == cut.axis) continue;
+        uint32_t *rows = build->sorted[k];
+        size_t left = begin, right = 0;
+        for (size_t i = begin; i < end; i++) {
+            const uint32_t row = rows[i];
+            rows[left] = spare[right] = row;
+            left += !is_right[row];
+            right += is_right[row];
+        }
+        memcpy(rows + left, spare, right * sizeof *rows);
+    }
+    return cut.at;
+}
+
+/* Cuts the range of each node into those of its children. */
+static abut_status cut_nodes(void *data, Span span) {
+    const TopDown *build = data;
+    for (size_t node = span.begin; node < span.end; node++) {
+        size_t begin = node * 4 * build->unit;
+        size_t ends[4] = {MIN(begin + 4 * build->unit, build->input->count)};
+        for (int depth = 0; depth >= 0;) {
+            if (ends[depth] - begin <= build->unit) {
+                begin = ends[depth--];
+                continue;
+            }
+            ends[depth + 1] = cut_range(build, begin, ends[depth]);
+            depth++;
+        }
+    }
+    return ABUT_OK;
+}
+
+/* Bits that sort as the floats do. */
+static uint32_t ordered_bits(float x) {
+    uint32_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    return bits >> 31 ? ~bits : bits | UINT32_C(1) << 31;
+}
+
+abut_status abut_order_top_down(Builder *builder, const Runtime *runtime, const BuildInput *input,
+                                abut_build method) {
+    const size_t count = input->count;
+    uint64_t *keys = builder->keys.items;
+    TRY(RESET(&runtime->allocator, builder->lists, 4 * count + count / 4 + 1));
+    uint32_t *lists = builder->lists.items;
+    TopDown build = {input,
+                     method,
+                     {lists, lists + count, lists + 2 * count},
+                     lists + 3 * count,
+                     (uint8_t *)(lists + 4 * count)};
+
+    for (int k = 0; k < input->dimensions; k++) {
+        for (uint32_t row = 0; row < count; row++)
+            keys[row] = pair_key(ordered_bits(centre_along(row_box(&build, row), k)), row);
+        TRY(abut_sort_keys(&builder->sorter, runtime, keys, count, 32, 64));
+        for (size_t i = 0; i < count; i++) build.sorted[k][i] = (uint32_t)keys[i];
+    }
+    build.unit = 1;
+    while (4 * build.unit < count) build.unit *= 4;
+    for (; build.unit >= 4; build.unit /= 4)
+        TRY(abut_parallel_for(runtime, span_count(count, 4 * build.unit),
+                              span_count(ITEMS_A_SPAN, 4 * build.unit), cut_nodes, &build));
+    for (size_t i = 0; i < count; i++) keys[i] = input_item(input, build.sorted[0][i]);
+    return ABUT_OK;
+}

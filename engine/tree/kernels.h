@@ -1,0 +1,45 @@
+/* The tree's inner loops, compiled for each instruction set. */
+#pragma once
+
+#include "tree/bvh.h"
+
+/* A grid, and the length of the keys along a Hilbert curve through it. Vectors are by axis. */
+typedef struct Curve {
+    float low[4], high[4], scale[4];
+    float long_half_size[4];
+    int axes[3], axis_count; /* those that the curve runs in */
+    int bits;
+} Curve;
+
+/* A step stops once it has made this many pairs, so that they are still in the cache for the next.
+ */
+enum { WALK_BATCH = 256 };
+
+/* Pairs of nodes at one height, or of items. Those before `done` have been stepped from. */
+typedef struct WalkList {
+    uint32_t a[WALK_BATCH + 16], b[WALK_BATCH + 16];
+    uint32_t count, done;
+} WalkList;
+
+typedef struct TreeKernels {
+    /* Puts a key above the item in each low word. */
+    void (*curve_keys)(const Curve *curve, const Box *boxes, uint64_t *keys, size_t count);
+
+    /* From pairs of nodes to the pairs of their children that overlap. A node that is paired with
+       itself keeps the lanes of own_mask. */
+    void (*step_nodes)(const Node *nodes_a, const Node *nodes_b, unsigned own_mask, int dimensions,
+                       WalkList *from, WalkList *to);
+
+    /* The same, descending on side b alone. Side a is an index into `boxes`. */
+    void (*step_boxes)(const Box *boxes, const Node *nodes, WalkList *from, WalkList *to);
+
+    /* Gives the lesser of each pair << bits | the greater. */
+    void (*pair_keys)(const WalkList *list, int bits, uint64_t *keys);
+
+    /* Copies the pairs whose boxes overlap or touch, and gives their number. Where floats tie,
+       the bounds decide, if there are any. It may write as many places as there are pairs. */
+    size_t (*keep_overlapping)(const Box *boxes, const Bounds *bounds, int dimensions,
+                               const abut_pair *pairs, size_t count, abut_pair *kept);
+} TreeKernels;
+
+DECLARE_KERNELS(TreeKernels, abut_tree_kernels);

@@ -1,0 +1,210 @@
+#include "tree/pair_lists.h"
+
+enum { PAIR_GRAIN = 16384 };
+
+_Static_assert(sizeof(abut_pair) == sizeof(uint64_t), "keys become pairs in place");
+
+typedef struct Recoding {
+    uint64_t *keys;
+    const Slots *slots;
+    int slot_bits, bits;
+} Recoding;
+
+static inline abut_pair split_key(uint64_t key, int bits) {
+    return (abut_pair){(uint32_t)(key >> bits), (uint32_t)(key & ((UINT64_C(1) << bits) - 1))};
+}
+
+static abut_status key_by_ids(void *data, Span span) {
+    const Recoding job = *(const Recoding *)data;
+    for (size_t i = span.begin; i < span.end; i++) {
+        const abut_pair pair = split_key(job.keys[i], job.slot_bits);
+        const uint32_t a = job.slots->ids.items[pair.a], b = job.slots->ids.items[pair.b];
+        job.keys[i] = (uint64_t)MIN(a, b) << job.bits | MAX(a, b);
+    }
+    return ABUT_OK;
+}
+
+static abut_status keys_to_pairs(void *data, Span span) {
+    const Recoding job = *(const Recoding *)data;
+    for (size_t i = span.begin; i < span.end; i++) {
+        abut_pair pair = split_key(job.keys[i], job.bits);
+        if (job.slots) pair = (abut_pair){slot_of(job.slots, pair.a), slot_of(job.slots, pair.b)};
+        memcpy(&job.keys[i], &pair, sizeof pair);
+    }
+    return ABUT_OK;
+}
+
+abut_status abut_sort_pairs(BoxTree *tree, const Slots *slots, Keys *keys, int bits) {
+    Recoding job = {keys->items, slots, bits, slots ? bit_width(slots->ceiling - 1) : bits};
+    if (slots) TRY(abut_parallel_for(tree->runtime, keys->count, PAIR_GRAIN, key_by_ids, &job));
+    TRY(abut_sort_keys(&tree->candidates.sorter, tree->runtime, keys->items, keys->count, 0,
+                       2 * job.bits));
+    return abut_parallel_for(tree->runtime, keys->count, PAIR_GRAIN, keys_to_pairs, &job);
+}
+
+/* Both operations below first shorten each span where it lies, and then close the gaps. */
+typedef struct Pass {
+    const BoxTree *tree;
+    const Slots *slots;
+    bool drop_fixed;
+    abut_pair *list, *fresh, *out;
+    uint32_t *starts; /* by span: how many it kept, and then how many all before it did */
+    uint32_t *firsts; /* by span: the first fresh pair that falls in it */
+} Pass;
+
+static abut_status begin_pass(BoxTree *tree, size_t extra, Pass *pass, size_t *spans) {
+    Candidates *candidates = &tree->candidates;
+    const abut_allocator *allocator = &tree->runtime->allocator;
+    *spans = span_count(candidates->list.count, PAIR_GRAIN);
+    TRY(RESET(allocator, candidates->counts, 2 * (*spans + 1)));
+    TRY(RESET(allocator, candidates->sorter.spare, candidates->list.count + extra));
+    pass->tree = tree;
+    pass->list = as_pairs(&candidates->list);
+    pass->fresh = as_pairs(&candidates->fresh);
+    pass->out = as_pairs(&candidates->sorter.spare);
+    pass->starts = candidates->counts.items;
+    pass->firsts = pass->starts + *spans + 1;
+    return ABUT_OK;
+}
+
+static size_t counts_to_starts(uint32_t *starts, size_t spans) {
+    uint32_t sum = 0;
+    for (size_t span = 0; span < spans; span++) {
+        const uint32_t count = starts[span];
+        starts[span] = sum;
+        sum += count;
+    }
+    return starts[spans] = sum;
+}
+
+static inline uint64_t order_of(const Slots *slots, abut_pair pair) {
+    if (!slots) return pair_key(pair.a, pair.b);
+    return pair_key(slots->ids.items[pair.a], slots->ids.items[pair.b]);
+}
+
+/* How many of the sorted pairs come before one, when that is likely to be few. */
+static size_t count_before(const Slots *slots, const abut_pair *pairs, size_t count,
+                           abut_pair pair) {
+    const uint64_t order = order_of(slots, pair);
+    size_t low = 0, step = 32;
+    for (; low + step <= count && order_of(slots, pairs[low + step - 1]) < order; step *= 2)
+        low += step;
+    for (step /= 2; step > 0; step /= 2)
+        low += low + step <= count && order_of(slots, pairs[low + step - 1]) < order ? step : 0;
+    return low;
+}
+
+static abut_status drop_dirty(void *data, Span span) {
+    const Pass *pass = data;
+    const uint8_t *marks = pass->tree->marks;
+    abut_pair *list = pass->list;
+    size_t kept = span.begin;
+    for (size_t i = span.begin; i < span.end; i++) {
+        const abut_pair pair = list[i];
+        list[kept] = pair;
+        kept += !((marks[pair.a] | marks[pair.b]) & MARK_DIRTY);
+    }
+    pass->starts[span.index] = (uint32_t)(kept - span.begin);
+    return ABUT_OK;
+}
+
+static abut_status merge_span(void *data, Span span) {
+    const Pass *pass = data;
+    const abut_pair *old = pass->list + span.begin;
+    size_t left = pass->starts[span.index + 1] - pass->starts[span.index];
+    abut_pair *out = pass->out + pass->starts[span.index] + pass->firsts[span.index];
+    for (size_t i = pass->firsts[span.index]; i < pass->firsts[span.index + 1]; i++) {
+        const size_t before = count_before(pass->slots, old, left, pass->fresh[i]);
+        memcpy(out, old, before * sizeof *out);
+        out[before] = pass->fresh[i];
+        out += before + 1;
+        old += before;
+        left -= before;
+    }
+    memcpy(out, old, left * sizeof *out);
+    return ABUT_OK;
+}
+
+/* Two dirty slots each find the other, and each finds itself. */
+static size_t drop_repeats(abut_pair *pairs, size_t count) {
+    size_t kept = 0;
+    abut_pair previous = {0};
+    for (size_t i = 0; i < count; i++) {
+        const abut_pair pair = pairs[i];
+        pairs[kept] = pair;
+        kept += (pair.a != pair.b) & ((pair.a != previous.a) | (pair.b != previous.b));
+        previous = pair;
+    }
+    return kept;
+}
+
+abut_status abut_merge_candidates(BoxTree *tree, const Slots *slots) {
+    Candidates *candidates = &tree->candidates;
+    const size_t count = candidates->list.count;
+    const size_t fresh = drop_repeats(as_pairs(&candidates->fresh), candidates->fresh.count);
+    candidates->fresh.count = fresh;
+    if (count == 0) {
+        SWAP(Keys, candidates->list, candidates->fresh);
+        return ABUT_OK;
+    }
+    Pass pass = {.slots = slots};
+    size_t spans;
+    TRY(begin_pass(tree, fresh, &pass, &spans));
+    TRY(abut_parallel_for(tree->runtime, count, PAIR_GRAIN, drop_dirty, &pass));
+    pass.firsts[0] = 0;
+    pass.firsts[spans] = (uint32_t)fresh;
+    for (size_t span = spans - 1; span > 0; span--)
+        pass.firsts[span] = pass.starts[span] ? (uint32_t)count_before(slots, pass.fresh, fresh,
+                                                                       pass.list[span * PAIR_GRAIN])
+                                              : pass.firsts[span + 1];
+    candidates->sorter.spare.count = counts_to_starts(pass.starts, spans) + fresh;
+    TRY(abut_parallel_for(tree->runtime, count, PAIR_GRAIN, merge_span, &pass));
+    SWAP(Keys, candidates->list, candidates->sorter.spare);
+    return ABUT_OK;
+}
+
+static size_t keep_overlapping(const Pass *pass, size_t begin, size_t end, abut_pair *kept) {
+    const BoxTree *tree = pass->tree;
+    const size_t count = SELECT_KERNELS(abut_tree_kernels, tree->runtime->isa)
+                             ->keep_overlapping(tree->boxes, tree->bounds, tree->dimensions,
+                                                pass->list + begin, end - begin, kept);
+    if (!pass->drop_fixed) return count;
+    size_t moving = 0;
+    for (size_t i = 0; i < count; i++)
+        if (tree->layers[kept[i].a] == LAYER_MOVING || tree->layers[kept[i].b] == LAYER_MOVING)
+            kept[moving++] = kept[i];
+    return moving;
+}
+
+static abut_status test_span(void *data, Span span) {
+    const Pass *pass = data;
+    pass->starts[span.index] =
+        (uint32_t)keep_overlapping(pass, span.begin, span.end, pass->fresh + span.begin);
+    return ABUT_OK;
+}
+
+static abut_status gather_span(void *data, Span span) {
+    const Pass *pass = data;
+    const uint32_t *starts = pass->starts + span.index;
+    memcpy(pass->out + starts[0], pass->fresh + span.begin,
+           (starts[1] - starts[0]) * sizeof *pass->out);
+    return ABUT_OK;
+}
+
+abut_status abut_test_candidates(BoxTree *tree, bool drop_fixed) {
+    Candidates *candidates = &tree->candidates;
+    const size_t count = candidates->list.count;
+    const bool serial = tree->runtime->threads == 1 || count <= PAIR_GRAIN;
+    if (!serial) TRY(RESET(&tree->runtime->allocator, candidates->fresh, count));
+    Pass pass = {.drop_fixed = drop_fixed};
+    size_t spans;
+    TRY(begin_pass(tree, 0, &pass, &spans));
+    candidates->pairs = pass.out;
+    if (serial) {
+        candidates->count = count ? keep_overlapping(&pass, 0, count, pass.out) : 0;
+        return ABUT_OK;
+    }
+    TRY(abut_parallel_for(tree->runtime, count, PAIR_GRAIN, test_span, &pass));
+    candidates->count = counts_to_starts(pass.starts, spans);
+    return abut_parallel_for(tree->runtime, count, PAIR_GRAIN, gather_span, &pass);
+}

@@ -1,0 +1,160 @@
+#include "simd/cross.h"
+#include "simd/words.h"
+#include "tree/kernels.h"
+
+enum { KEY_BLOCK = 64, PREFETCH_AHEAD = 24 };
+
+/* Boxes that the grid does not suit take the last keys: one for each set of long axes, and one for
+   lying outside. */
+enum { OUTSIDE = 8, ODD_KEYS = 9 };
+
+typedef struct KeyBlock {
+    float cells[3][KEY_BLOCK]; /* below 2^30 */
+    uint32_t odd[KEY_BLOCK];
+    uint32_t keys[KEY_BLOCK];
+} KeyBlock;
+
+static inline void read_cells(const Curve *curve, const Box *boxes, const uint64_t *keys,
+                              size_t count, KeyBlock *block) {
+    const Float4 low = f4_load(curve->low), high = f4_load(curve->high);
+    const Float4 scale = f4_load(curve->scale), long_half_size = f4_load(curve->long_half_size);
+    for (size_t i = 0; i < KEY_BLOCK; i += 4) {
+        Float4 cells[4];
+        for (size_t j = 0; j < 4; j++) {
+            const Box *box = &boxes[(uint32_t)keys[MIN(i + j, count - 1)]];
+            const Float4 centre = box_centre(box);
+            const unsigned longer = f4_bits(f4_less(long_half_size, box_half_size(box))) & 7;
+            const unsigned outside =
+                f4_bits(f4_or(f4_less(centre, low), f4_less(high, centre))) & 7;
+            block->odd[i + j] = longer ? longer : (outside != 0) * OUTSIDE;
+            const Float4 offset = f4_min(f4_sub(centre, low), f4_splat(FLT_MAX));
+            const Float4 share = f4_mul(f4_max(offset, f4_splat(0)), scale);
+            cells[j] = f4_mul(f4_min(share, f4_splat(1 - 0x1p-24f)), f4_splat(0x1p30f));
+        }
+        f4_transpose(cells);
+        for (int k = 0; k < 3; k++) f4_store(block->cells[k] + i, cells[k]);
+    }
+}
+
+/* Skilling's transform ("Programming the Hilbert curve", 2004), shifting each level out at the top
+   so that the key comes out interleaved. */
+static ALWAYS_INLINE void hilbert_keys(const Curve *curve, int axes, int levels, KeyBlock *block) {
+    for (size_t i = 0; i < KEY_BLOCK; i += WORD_LANES) {
+        Words cell[3], top[3], key = words_zero();
+        for (int k = 0; k < axes; k++)
+            cell[k] = WORDS_LEFT(words_from_floats(block->cells[curve->axes[k]] + i), 2);
+        for (int level = 0; level < levels; level++) {
+            for (int k = 0; k < axes; k++) {
+                top[k] = words_top_mask(cell[k]);
+                cell[k] = words_double(cell[k]);
+                key = words_sub(words_double(key), top[k]);
+            }
+            /* A set bit mirrors the first axis; a clear one exchanges that with its own. */
+            cell[0] = words_xor(cell[0], top[0]);
+            for (int k = 1; k < axes; k++) {
+                const Words exchange = words_unless(top[k], words_xor(cell[0], cell[k]));
+                cell[0] = words_xor(cell[0], words_xor(exchange, top[k]));
+                cell[k] = words_xor(cell[k], exchange);
+            }
+        }
+        key = words_xor(key, WORDS_RIGHT(key, 1));
+        key = words_xor(key, WORDS_RIGHT(key, 2));
+        key = words_xor(key, WORDS_RIGHT(key, 4));
+        key = words_xor(key, WORDS_RIGHT(key, 8));
+        words_store(block->keys + i, words_xor(key, WORDS_RIGHT(key, 16)));
+    }
+}
+
+static void curve_keys(const Curve *curve, const Box *boxes, uint64_t *keys, size_t count) {
+    const int axes = curve->axis_count, levels = (curve->bits + axes - 1) / axes;
+    const int surplus = levels * axes - curve->bits;
+    const uint32_t last_plain = (UINT32_C(1) << curve->bits) - ODD_KEYS;
+    KeyBlock block;
+    for (size_t first = 0; first < count; first += KEY_BLOCK) {
+        const size_t filled = MIN(KEY_BLOCK, count - first);
+        read_cells(curve, boxes, keys + first, filled, &block);
+        if (axes == 3)
+            hilbert_keys(curve, 3, levels, &block);
+        else if (axes == 2)
+            hilbert_keys(curve, 2, levels, &block);
+        else
+            hilbert_keys(curve, 1, levels, &block);
+        for (size_t i = 0; i < filled; i++) {
+            const uint32_t plain = MIN(block.keys[i] >> surplus, last_plain), odd = block.odd[i];
+            keys[first + i] = pair_key(odd ? last_plain + odd : plain, (uint32_t)keys[first + i]);
+        }
+    }
+}
+
+static ALWAYS_INLINE void step_nodes_in(const Node *nodes_a, const Node *nodes_b, unsigned own_mask,
+                                        int dimensions, WalkList *from, WalkList *to) {
+    const size_t end = from->count;
+    size_t i = from->done, count = to->count;
+    for (; i < end && count < WALK_BATCH; i++) {
+        const Node *a = &nodes_a[from->a[i]], *b = &nodes_b[from->b[i]];
+        Cross hits = cross_all();
+        for (int k = 0; k < dimensions; k++)
+            hits = cross_overlap(hits, a->min[k], a->max[k], b->min[k], b->max[k]);
+        const unsigned mask = cross_bits(hits) & (own_mask | (0u - (a != b)));
+        count += cross_compress(to->a + count, to->b + count, a->child, b->child, mask);
+    }
+    from->done = (uint32_t)i;
+    to->count = (uint32_t)count;
+}
+
+static void step_nodes(const Node *nodes_a, const Node *nodes_b, unsigned own_mask, int dimensions,
+                       WalkList *from, WalkList *to) {
+    if (dimensions == 3)
+        step_nodes_in(nodes_a, nodes_b, own_mask, 3, from, to);
+    else
+        step_nodes_in(nodes_a, nodes_b, own_mask, 2, from, to);
+}
+
+static void step_boxes(const Box *boxes, const Node *nodes, WalkList *from, WalkList *to) {
+    const size_t end = from->count;
+    size_t i = from->done, count = to->count;
+    for (; i < end && count < WALK_BATCH; i++) {
+        const uint32_t a = from->a[i];
+        const Node *b = &nodes[from->b[i]];
+        for (int lane = 0; lane < 4; lane++) to->a[count + lane] = a;
+        count += compress_four(to->b + count, b->child, overlapping_lanes(b, &boxes[a]));
+    }
+    from->done = (uint32_t)i;
+    to->count = (uint32_t)count;
+}
+
+static void pair_keys(const WalkList *list, int bits, uint64_t *keys) {
+    const size_t count = list->count;
+    for (size_t i = 0; i < count; i++)
+        keys[i] = (uint64_t)MIN(list->a[i], list->b[i]) << bits | MAX(list->a[i], list->b[i]);
+}
+
+static ALWAYS_INLINE size_t keep_overlapping_in(const Box *boxes, const Bounds *bounds,
+                                                unsigned axes, const abut_pair *pairs, size_t count,
+                                                abut_pair *kept) {
+    abut_pair *next = kept;
+    for (size_t i = 0; i < count; i++) {
+        if (i + PREFETCH_AHEAD < count) prefetch(&boxes[pairs[i + PREFETCH_AHEAD].b]);
+        const abut_pair pair = pairs[i];
+        const Box *a = &boxes[pair.a], *b = &boxes[pair.b];
+        const Float4 min_a = box_min(a), max_a = box_max(a), min_b = box_min(b), max_b = box_max(b);
+        bool hit = !(f4_bits(f4_or(f4_less(max_a, min_b), f4_less(max_b, min_a))) & axes);
+        if (bounds) {
+            const Float4 inside = f4_and(f4_less(min_a, max_b), f4_less(min_b, max_a));
+            if (hit != !(~f4_bits(inside) & axes))
+                hit = bounds_overlap(&bounds[pair.a], &bounds[pair.b]);
+        }
+        *next = pair;
+        next += hit;
+    }
+    return (size_t)(next - kept);
+}
+
+static size_t keep_overlapping(const Box *boxes, const Bounds *bounds, int dimensions,
+                               const abut_pair *pairs, size_t count, abut_pair *kept) {
+    if (!bounds) return keep_overlapping_in(boxes, NULL, 7, pairs, count, kept);
+    return keep_overlapping_in(boxes, bounds, (1u << dimensions) - 1, pairs, count, kept);
+}
+
+const TreeKernels KERNELS(abut_tree_kernels) = {curve_keys, step_nodes, step_boxes, pair_keys,
+                                                keep_overlapping};

@@ -1,0 +1,40 @@
+/* Finds the pairs of items whose boxes overlap, node against node, in parallel and in no particular
+   order. */
+#pragma once
+
+#include "tree/kernels.h"
+
+#include <stdatomic.h>
+
+/* Buffers that walks keep between calls. All zero is an empty one. */
+typedef struct Walker {
+    ARRAY(WalkList) lists; /* by worker and height */
+    Keys jobs;
+} Walker;
+
+void abut_walker_free(Walker *walker, const abut_allocator *allocator);
+
+/* Where walks put their pairs, each as lesser << bits | greater. Past the capacity they only count,
+   and past the limit they stop. */
+typedef struct Catch {
+    uint64_t *keys;
+    size_t capacity, limit;
+    int bits;
+    atomic_size_t count;
+} Catch;
+
+typedef struct Walk {
+    Walker *walker;
+    const Runtime *runtime;
+    int dimensions;
+    Catch *caught;
+} Walk;
+
+/* Each pair within one hierarchy, once. */
+abut_status abut_walk_within(const Walk *walk, const Bvh *bvh);
+
+/* The pairs with an item in each. It takes a search for each leaf of the first. */
+abut_status abut_walk_between(const Walk *walk, const Bvh *a, const Bvh *b);
+
+/* The pairs of a listed item with one in the hierarchy, which may be itself. */
+abut_status abut_walk_items(const Walk *walk, const BuildInput *listed, const Bvh *bvh);
