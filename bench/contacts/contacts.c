@@ -40,5 +40,5 @@ BENCH_REGISTER(contacts) {
     static const char *const shapes[] = {"sphere", "box", "capsule", "hull"};
     for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
         bench_add_workload(
-            (Workload){"contacts", shapes[i], 20000, .frames = 20, .tolerance = 0.01});
+            (Workload){"contacts", shapes[i], 20000, .frames = 20, .tolerance = 0.005});
 }

@@ -60,6 +60,15 @@ struct Bullet {
         tree.optimize();
     }
 
+    // The world would search all the pairs once for each body that it lets go of.
+    ~Bullet() {
+        btOverlappingPairCache &cache = *tree.getOverlappingPairCache();
+        while (int count = cache.getNumOverlappingPairs()) {
+            const btBroadphasePair &last = cache.getOverlappingPairArray()[count - 1];
+            cache.removeOverlappingPair(last.m_pProxy0, last.m_pProxy1, &dispatcher);
+        }
+    }
+
     uint32_t id(const void *object) const {
         return static_cast<const btCollisionObject *>(object) - objects.data();
     }

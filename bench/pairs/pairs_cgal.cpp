@@ -6,7 +6,7 @@
 #include <vector>
 
 namespace {
-// Below this many boxes it scans. Its default of 10 is several times slower.
+// Below this many boxes it scans. The value is tuned for these scenes; its default is 10.
 constexpr std::ptrdiff_t cutoff = 1500;
 
 template <class Scalar, int dimensions> struct Box {

@@ -29,8 +29,7 @@ typedef struct Finder {
 } Finder;
 
 #ifdef __cplusplus
-/* A peer is a class with Peer(scene, options...) and find(scene, list). It is never destroyed: some
-   take quadratic time over that. */
+/* A peer is a class with Peer(scene, options...) and find(scene, list). */
 template <class Peer, class Scene, auto... options>
 inline constexpr Finder finder_of = {
     [](const void *scene, int) -> void * {
@@ -39,5 +38,5 @@ inline constexpr Finder finder_of = {
     [](void *peer, const void *scene, List *found) {
         static_cast<Peer *>(peer)->find(*static_cast<const Scene *>(scene), *found);
     },
-    [](void *) {}};
+    [](void *peer) { delete static_cast<Peer *>(peer); }};
 #endif
