@@ -1,0 +1,142 @@
+#include "query/hits.h"
+
+abut_status abut_hits_create(const abut_allocator *allocator, abut_hits **hits) {
+    static const size_t no_offsets[1] = {0};
+    REQUIRE(hits);
+    abut_allocator checked;
+    TRY(abut_read_allocator(allocator, &checked));
+    Hits *made = abut_allocate(&checked, 1, sizeof *made);
+    if (!made) return ABUT_OUT_OF_MEMORY;
+    *made = (Hits){.view.offsets = no_offsets, .allocator = checked};
+    *hits = &made->view;
+    return ABUT_OK;
+}
+
+void abut_hits_destroy(abut_hits *hits) {
+    if (!hits) return;
+    Hits *own = (Hits *)hits;
+    const abut_allocator allocator = own->allocator;
+    for (size_t i = 0; i < own->lists.count; i++) {
+        RELEASE(&allocator, own->lists.items[i].hits);
+        RELEASE(&allocator, own->lists.items[i].details);
+    }
+    for (size_t i = 0; i < own->scratch.count; i++)
+        abut_concave_scratch_free(&own->scratch.items[i]);
+    RELEASE(&allocator, own->block);
+    RELEASE(&allocator, own->lists);
+    RELEASE(&allocator, own->counts);
+    RELEASE(&allocator, own->scratch);
+    RELEASE(&allocator, own->marks);
+    RELEASE(&allocator, own->marked);
+    RELEASE(&allocator, own->placements);
+    RELEASE(&allocator, own->swept_boxes);
+    abut_bvh_free(&own->swept, &allocator);
+    abut_builder_free(&own->builder, &allocator);
+    abut_release(&allocator, own);
+}
+
+/* A merge needs a list and a count even when there is no query. */
+abut_status abut_hits_prepare(Hits *hits, size_t spans, size_t queries, int workers) {
+    const abut_allocator *allocator = &hits->allocator;
+    TRY(RESET(allocator, hits->counts, MAX(queries, 1)));
+    while (hits->lists.count < MAX(spans, 1)) TRY(PUSH(allocator, hits->lists, (HitList){0}));
+    while (hits->scratch.count < (size_t)workers)
+        TRY(PUSH(allocator, hits->scratch, (ConcaveScratch){.allocator = *allocator}));
+    truncate_hits(&hits->lists.items[0], 0);
+    return ABUT_OK;
+}
+
+static size_t count_hits(const Hits *hits, size_t spans) {
+    size_t total = 0;
+    for (size_t i = 0; i < spans; i++) total += hits->lists.items[i].hits.count;
+    return total;
+}
+
+abut_status abut_hits_merge(Hits *hits, size_t spans) {
+    HitList *all = &hits->lists.items[0];
+    for (size_t i = 1; i < spans; i++) {
+        const HitList *list = &hits->lists.items[i];
+        for (size_t j = 0; j < list->hits.count; j++)
+            TRY(PUSH(&hits->allocator, all->hits, list->hits.items[j]));
+        for (size_t j = 0; j < list->details.count; j++)
+            TRY(PUSH(&hits->allocator, all->details, list->details.items[j]));
+    }
+    if (all->hits.count > UINT32_MAX) return FAIL(ABUT_LIMIT_EXCEEDED, "more than 2^32 hits");
+    abut_sort_hits(all, 0, NEAREST_FIRST);
+    hits->counts.items[0] = (uint32_t)all->hits.count;
+    return ABUT_OK;
+}
+
+/* The columns of abut_hits, while they are written. */
+typedef struct Columns {
+    double *distances, (*points)[3], (*normals)[3];
+    size_t *offsets;
+    uint32_t *ids, *others, *parts, *other_parts;
+} Columns;
+
+static void *take(char *block, uint64_t *used, bool wanted, uint64_t count, size_t item_size) {
+    if (!wanted) return NULL;
+    *used += count * item_size;
+    return block ? block + (*used - count * item_size) : NULL;
+}
+
+/* Gives the bytes needed, and with a block also the columns. The widest items come first, so that
+   none needs padding. */
+static uint64_t lay_out(char *block, size_t queries, size_t total, unsigned wanted, Columns *to) {
+    const bool details = wanted & COLUMN_DETAILS;
+    uint64_t used = 0;
+    to->distances =
+        take(block, &used, wanted & (COLUMN_DISTANCES | COLUMN_TIMES), total, sizeof(double));
+    to->points = take(block, &used, details, total, sizeof *to->points);
+    to->normals = take(block, &used, details, total, sizeof *to->normals);
+    to->offsets = take(block, &used, true, queries + 1, sizeof(size_t));
+    to->ids = take(block, &used, true, total, sizeof(uint32_t));
+    to->others = take(block, &used, wanted & COLUMN_OTHERS, total, sizeof(uint32_t));
+    to->parts = take(block, &used, details, total, sizeof(uint32_t));
+    to->other_parts = take(block, &used, details, total, sizeof(uint32_t));
+    return used;
+}
+
+/* Adding 0 turns -0 into 0, which platforms' minima and maxima do not agree on. */
+static void copy_list(const HitList *list, const Columns *to, size_t start) {
+    for (size_t i = 0; i < list->hits.count; i++) {
+        const Hit *hit = &list->hits.items[i];
+        to->ids[start + i] = hit->id;
+        if (to->others) to->others[start + i] = hit->other;
+        if (to->distances) to->distances[start + i] = hit->distance + 0.0;
+    }
+    if (!to->points || !to->normals || !to->parts || !to->other_parts) return;
+    for (size_t i = 0; i < list->details.count; i++) {
+        const Detail *detail = &list->details.items[i];
+        vec3_store(to->points[start + i], add(detail->point, vec3(0, 0, 0)));
+        vec3_store(to->normals[start + i], add(detail->normal, vec3(0, 0, 0)));
+        to->parts[start + i] = detail->parts.a;
+        to->other_parts[start + i] = detail->parts.b;
+    }
+}
+
+abut_status abut_hits_publish(Hits *hits, size_t spans, size_t queries, unsigned columns) {
+    const size_t total = count_hits(hits, spans);
+    Columns to;
+    const uint64_t size = lay_out(NULL, queries, total, columns, &to);
+    TRY(RESERVE(&hits->allocator, hits->block, (size_t)MIN(size, SIZE_MAX)));
+    lay_out(hits->block.items, queries, total, columns, &to);
+
+    to.offsets[0] = 0;
+    for (size_t i = 0; i < queries; i++) to.offsets[i + 1] = to.offsets[i] + hits->counts.items[i];
+    for (size_t i = 0, start = 0; i < spans; start += hits->lists.items[i++].hits.count)
+        copy_list(&hits->lists.items[i], &to, start);
+
+    hits->view = (abut_hits){.query_count = queries,
+                             .count = total,
+                             .offsets = to.offsets,
+                             .ids = to.ids,
+                             .others = to.others,
+                             .distances = columns & COLUMN_DISTANCES ? to.distances : NULL,
+                             .times = columns & COLUMN_TIMES ? to.distances : NULL,
+                             .points = (const double(*)[3])to.points,
+                             .normals = (const double(*)[3])to.normals,
+                             .parts = to.parts,
+                             .other_parts = to.other_parts};
+    return ABUT_OK;
+}

@@ -1,0 +1,75 @@
+/* What queries find: lists that jobs fill, and the columns that the host reads. */
+#pragma once
+
+#include "narrow/concave.h"
+
+#include <abut/query.h>
+
+/* The distance of a sweep's hit is its time. `other` is 0 unless the hit is a pair. */
+typedef struct Hit {
+    double distance;
+    uint32_t id, other;
+} Hit;
+
+typedef struct Detail {
+    Vec3 point, normal;
+    abut_parts parts;
+} Detail;
+
+/* The hits of a span of queries. There is a detail for each, or none at all. */
+typedef struct HitList {
+    ARRAY(Hit) hits;
+    ARRAY(Detail) details;
+} HitList;
+
+/* The columns that a call fills besides the ids. */
+enum { COLUMN_OTHERS = 1, COLUMN_DISTANCES = 2, COLUMN_TIMES = 4, COLUMN_DETAILS = 8 };
+
+/* Where a trial puts a body, or where a sweep starts it. */
+typedef struct Placement {
+    Transform transform;
+    Bounds bounds;
+    uint32_t slot;
+    abut_image home; /* in a sweep: the image whose swept box is in the hierarchy */
+} Placement;
+
+/* Only `view` and `block` outlast a call, and only abut_hits_publish changes them. */
+typedef struct Hits {
+    abut_hits view;
+    ARRAY(char) block; /* holds every column */
+    abut_allocator allocator;
+
+    ARRAY(HitList) lists;          /* by span */
+    Indices counts;                /* by query */
+    ARRAY(ConcaveScratch) scratch; /* by worker */
+
+    Indices marks;  /* by slot: the bodies that a call names; all 0 between calls */
+    Indices marked; /* the slots whose mark is not 0 */
+
+    ARRAY(Placement) placements;
+    ARRAY(Box) swept_boxes;
+    Bvh swept;
+    Builder builder;
+} Hits;
+
+/* Makes sure of at least so many lists, counts and workers. */
+abut_status abut_hits_prepare(Hits *hits, size_t spans, size_t queries, int workers);
+
+/* Makes the first lists, whose queries have `counts` hits each, what the host sees. */
+abut_status abut_hits_publish(Hits *hits, size_t spans, size_t queries, unsigned columns);
+
+/* Turns the first lists into one, as the hits of one query, nearest first. */
+abut_status abut_hits_merge(Hits *hits, size_t spans);
+
+typedef enum HitOrder { NEAREST_FIRST, BY_ID } HitOrder;
+
+/* Sorts the hits from `first` on. The order is total, so it does not depend on how they came. */
+void abut_sort_hits(HitList *list, size_t first, HitOrder order);
+
+/* Of the hits from `first` on, keeps the nearest of each body or pair, by id. */
+void abut_drop_repeats(HitList *list, size_t first);
+
+static inline void truncate_hits(HitList *list, size_t count) {
+    list->hits.count = MIN(list->hits.count, count);
+    list->details.count = MIN(list->details.count, count);
+}

@@ -1,0 +1,161 @@
+/* Times of impact of whole bodies: that of the first two convex parts to meet. */
+#include "query/impact.h"
+
+#include "tree/bvh_nearest.h"
+
+/* Turning widens the search for parts, so a step is cut into slices that widen it by about a
+   part. */
+enum { MAX_SLICES = 256 };
+
+/* The parts of one shape that another may meet in a window. A convex shape is its only part. */
+typedef struct PartSearch {
+    const Motion *whole;
+    Motion motion; /* of the part at hand */
+    uint32_t index;
+    bool spent;
+    Part part;
+    BvhCast cast;
+} PartSearch;
+
+/* How far turning takes a point from where it would have been. */
+static double stray(const Motion *motion, double duration, double arm) {
+    return motion->rate > 0 ? MIN(motion->rate * duration, 2) * arm : 0;
+}
+
+static double full_arm(const Motion *motion, int dimensions) {
+    const bool unbounded = motion->shape->type == ABUT_SHAPE_PLANE;
+    return unbounded ? INFINITY : abut_motion_arm(motion, dimensions);
+}
+
+/* In the whole's own frame, the other shape goes straight but for what either's turning adds. */
+static void parts_begin(PartSearch *search, const Motion *whole, const Motion *other, Window window,
+                        int dimensions) {
+    search->whole = whole;
+    search->motion = *whole;
+    search->index = 0;
+    search->spent = false;
+    if (!is_concave(whole->shape)) return;
+
+    const Transform at = abut_motion_at(whole, window.begin);
+    const Transform other_at = abut_motion_at(other, window.begin);
+    const Vec3 velocity = sub(other->velocity, whole->velocity);
+    const double duration = window.end - window.begin;
+    const double other_arm = full_arm(other, dimensions);
+    double growth = window.margin + stray(other, duration, other_arm);
+    if (whole->rate > 0) {
+        const Vec3 apart = add_scaled(sub(other->pivot, whole->pivot), velocity, window.begin);
+        const double furthest = length(apart) + length(velocity) * duration + other_arm;
+        const double arm = abut_motion_arm(whole, dimensions) + window.margin;
+        growth += stray(whole, duration, MIN(arm, furthest));
+    }
+    /* An impact may be early by a tolerance, and must not then be lost to the limit. */
+    growth += 0x1p-18 * abut_shape_size(other->shape, dimensions);
+
+    const Parts *parts = parts_of(whole->shape);
+    const Bounds start =
+        widened(abut_bounds_within(&at, other->shape, &other_at, 0, dimensions), growth);
+    bvh_cast_aim(&search->cast, &parts->frame, &start, unrotate(&at.rotation, velocity));
+    bvh_cast_begin(&search->cast, &parts->bvh);
+}
+
+static bool parts_next(PartSearch *search, const Window *window) {
+    const Motion *whole = search->whole;
+    if (!is_concave(whole->shape)) {
+        const bool fresh = !search->spent;
+        search->spent = true;
+        return fresh;
+    }
+    const double duration = MIN(window->end, window->limit) - window->begin;
+    if (!bvh_cast_next(&search->cast, duration, &search->index)) return false;
+    abut_shape_part(whole->shape, &whole->start, search->index, &search->part);
+    search->motion.shape = &search->part.shape;
+    search->motion.start = search->part.transform;
+    return true;
+}
+
+/* Ties go to the lowest parts. */
+static bool parts_impact(Narrow *narrow, const Motion *a, const Motion *b, Window window,
+                         Impact *first) {
+    bool found = false;
+    PartSearch of_a, of_b;
+    for (parts_begin(&of_a, a, b, window, narrow->dimensions); parts_next(&of_a, &window);) {
+        parts_begin(&of_b, b, &of_a.motion, window, narrow->dimensions);
+        while (parts_next(&of_b, &window)) {
+            Impact impact;
+            if (!abut_convex_impact(narrow, &of_a.motion, &of_b.motion, window, &impact)) continue;
+            if (found && impact.time == first->time &&
+                pair_key(of_a.index, of_b.index) > pair_key(first->parts.a, first->parts.b))
+                continue;
+            impact.parts = (abut_parts){of_a.index, of_b.index};
+            *first = impact;
+            window.limit = impact.time;
+            found = true;
+        }
+    }
+    return found;
+}
+
+/* About half the width of a part. */
+static double part_size(const abut_shape *shape, int dimensions) {
+    const double size = abut_shape_size(shape, dimensions);
+    if (!is_concave(shape)) return size;
+    const double count = parts_of(shape)->count;
+    return size / (dimensions == 3 ? sqrt(count) : count);
+}
+
+static bool touch_at(Gauge *gauge, const Motion *a, const Motion *b, double time, double margin) {
+    const Transform at_a = abut_motion_at(a, time), at_b = abut_motion_at(b, time);
+    return abut_pair_touches(gauge, a->shape, &at_a, b->shape, &at_b, margin);
+}
+
+static bool sliced_impact(Gauge *gauge, const Motion *a, const Motion *b, Window window,
+                          Impact *impact) {
+    const int dimensions = gauge->narrow.dimensions;
+    if (a->rate == 0 && b->rate == 0) return parts_impact(&gauge->narrow, a, b, window, impact);
+
+    const double turning =
+        a->rate * abut_motion_arm(a, dimensions) + b->rate * abut_motion_arm(b, dimensions);
+    const double size_a = part_size(a->shape, dimensions), size_b = part_size(b->shape, dimensions);
+    const double wanted = turning * window.end / MAX(MAX(size_a, size_b), DBL_MIN);
+    const int slices = (int)clamp(ceil(wanted), 1, MAX_SLICES);
+    const bool both = is_concave(a->shape) && is_concave(b->shape);
+    for (int i = 0; i < slices; i++) {
+        Window slice = window;
+        slice.begin = window.end * i / slices;
+        if (i + 1 < slices) slice.end = window.end * (i + 1) / slices;
+        if (slice.begin > window.limit) break;
+        /* One walk of the two hierarchies together can spare a search for every part of a. */
+        const double travel = (turning + length(b->velocity)) * (slice.end - slice.begin);
+        if (both && !touch_at(gauge, a, b, slice.begin, window.margin + travel)) continue;
+        if (parts_impact(&gauge->narrow, a, b, slice, impact)) return true;
+    }
+    return false;
+}
+
+/* A shape may start inside a mesh without touching any of its parts. */
+static bool concave_impact(Gauge *gauge, const Motion *a, const Motion *b, Window window,
+                           bool details, Impact *impact) {
+    if (!touch_at(gauge, a, b, 0, window.margin)) return sliced_impact(gauge, a, b, window, impact);
+    *impact = (Impact){0};
+    const Transform at_a = abut_motion_at(a, 0), at_b = abut_motion_at(b, 0);
+    Separation deepest;
+    if (details && abut_pair_separation(gauge, a->shape, &at_a, b->shape, &at_b, INFINITY, &deepest,
+                                        &impact->parts)) {
+        impact->point = deepest.on_a;
+        impact->normal = deepest.normal;
+    }
+    return true;
+}
+
+bool abut_first_impact(Gauge *gauge, const Motion *a, const Motion *b, Window window, bool details,
+                       Impact *impact) {
+    Motion still = *a, moving = *b;
+    still.pivot = still.velocity = vec3(0, 0, 0);
+    moving.pivot = sub(b->pivot, a->pivot);
+    moving.velocity = sub(b->velocity, a->velocity);
+    const bool found = is_concave(a->shape) || is_concave(b->shape)
+                           ? concave_impact(gauge, &still, &moving, window, details, impact)
+                           : abut_convex_impact(&gauge->narrow, &still, &moving, window, impact);
+    if (found) impact->point = add(impact->point, add_scaled(a->pivot, a->velocity, impact->time));
+    return found;
+}

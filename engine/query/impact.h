@@ -1,0 +1,52 @@
+/* When two moving shapes first touch. */
+#pragma once
+
+#include "query/measure.h"
+#include "query/pair.h"
+
+/* A shape that moves and turns steadily. */
+typedef struct Motion {
+    const abut_shape *shape;
+    Transform start; /* at time 0, relative to the pivot */
+    Vec3 pivot, velocity;
+    Vec3 spin;   /* about the pivot, in the world's axes */
+    double rate; /* the length of the spin */
+} Motion;
+
+/* A whole body, which turns about its position. A sphere's turning changes nothing. */
+static inline Motion body_motion(const abut_shape *shape, const Transform *transform, Vec3 velocity,
+                                 Vec3 spin) {
+    if (shape->type == ABUT_SHAPE_SPHERE) spin = vec3(0, 0, 0);
+    return (Motion){
+        shape,       {.rotation = transform->rotation}, transform->position, velocity, spin,
+        length(spin)};
+}
+
+Transform abut_motion_at(const Motion *motion, double time);
+
+/* No point of the shape is further from the pivot, planes and containers aside. */
+double abut_motion_arm(const Motion *motion, int dimensions);
+
+/* The point is on a, and the normal points from a to b. */
+typedef struct Impact {
+    double time;
+    Vec3 point, normal;
+    abut_parts parts;
+} Impact;
+
+/* A search for the first time in [begin, end] at which the distance is at most the margin. The end
+   must be finite if either shape turns. The limit only drops an impact that comes after it, and has
+   no bearing on the bits of any other. */
+typedef struct Window {
+    double begin, end, limit;
+    double margin;
+} Window;
+
+/* For convex shapes. It is accurate only near the origin: pass a with its pivot there, and still.
+ */
+bool abut_convex_impact(Narrow *narrow, const Motion *a, const Motion *b, Window window,
+                        Impact *impact);
+
+/* For whole bodies of any shapes, anywhere, from time 0. Without `details` only the time is set. */
+bool abut_first_impact(Gauge *gauge, const Motion *a, const Motion *b, Window window, bool details,
+                       Impact *impact);

@@ -1,0 +1,223 @@
+#include "query/search.h"
+
+/* A cast that may go further than this is worth a pass over the boxes to learn where they end. */
+enum { LONG_CAST = 64 };
+
+static const ImageRange no_images = {{{1, 1, 1}}, {{0, 0, 0}}};
+
+abut_status abut_check_periods(const Domain *domain, const char *name, size_t row, Vec3 point) {
+    for (int k = 0; k < 3; k++)
+        if (domain->period.at[k] > 0 && fabs(point.at[k]) > MAX_PERIODS * domain->period.at[k])
+            return INVALID("%s, row %zu: %c is more than %g periods from the origin", name, row,
+                           "xyz"[k], MAX_PERIODS);
+    return ABUT_OK;
+}
+
+static int32_t image_number(double periods) {
+    return (int32_t)clamp(periods, 1 - INT32_MAX, INT32_MAX - 1);
+}
+
+Images abut_images_meeting(const Domain *domain, const Bounds *extent, const Bounds *bounds,
+                           double reach) {
+    Images images = {.before = no_images};
+    for (int k = 0; k < 3; k++) {
+        const double period = domain->period.at[k];
+        if (period == 0) continue;
+        const double low = (bounds->min.at[k] - extent->max.at[k]) / period;
+        const double high = (bounds->max.at[k] - extent->min.at[k]) / period;
+        if (isinf(high - low)) continue;
+        /* The constant is far above the rounding at MAX_PERIODS. */
+        const double slack = clamp(reach / period, 0, 0.5) + 0x1p-16;
+        images.range.first.shift[k] = image_number(ceil(low - slack));
+        images.range.last.shift[k] = image_number(floor(high + slack));
+    }
+    return images;
+}
+
+static bool range_holds(const ImageRange *range, abut_image image) {
+    for (int k = 0; k < 3; k++)
+        if (image.shift[k] < range->first.shift[k] || image.shift[k] > range->last.shift[k])
+            return false;
+    return true;
+}
+
+static bool step_image(Images *images) {
+    if (!images->started) {
+        images->started = true;
+        images->at = images->range.first;
+        return range_holds(&images->range, images->at);
+    }
+    for (int k = 0; k < 3; k++) {
+        if (images->at.shift[k]++ < images->range.last.shift[k]) return true;
+        images->at.shift[k] = images->range.first.shift[k];
+    }
+    return false;
+}
+
+bool abut_images_next(Images *images) {
+    while (step_image(images))
+        if (!range_holds(&images->before, images->at)) return true;
+    return false;
+}
+
+/* Goes on to the images of the tree that are near some bounds. The tree's boxes have their centres
+   in the first cell, and are narrower than half of it. */
+static void next_range(Tour *tour, const Bounds *bounds, double reach) {
+    const Bounds cell = {scale(tour->domain->period, -0.25), scale(tour->domain->period, 1.25)};
+    const ImageRange before = tour->images.range;
+    tour->images = abut_images_meeting(tour->domain, &cell, bounds, reach);
+    tour->images.before = before;
+}
+
+static const Bvh *first_layer(Tour *tour) {
+    tour->bounds = seen_from(tour->domain, tour->images.at, &tour->given);
+    tour->layer = tour->tree->bvh[LAYER_MOVING].items ? LAYER_MOVING : LAYER_FIXED;
+    return &tour->tree->bvh[tour->layer];
+}
+
+/* Null after the last. */
+static const Bvh *next_layer(Tour *tour) {
+    if (tour->layer == LAYER_FIXED || !tour->tree->bvh[LAYER_FIXED].items) return NULL;
+    tour->layer = LAYER_FIXED;
+    return &tour->tree->bvh[LAYER_FIXED];
+}
+
+static void tour_begin(Tour *tour, const BoxTree *tree, const Domain *domain, const Bounds *given) {
+    tour->tree = tree;
+    tour->domain = domain;
+    tour->given = *given;
+    tour->images.at = (abut_image){{0}};
+}
+
+static void near_enter(NearSearch *search) {
+    bvh_near_begin(&search->bvh, first_layer(&search->tour));
+    bvh_near_aim(&search->bvh, &search->tour.tree->frame, &search->tour.bounds);
+}
+
+/* The query's own cell comes first, since what it holds brings the limit down. */
+void abut_near_begin(NearSearch *search, const BoxTree *tree, const Domain *domain,
+                     const Bounds *around) {
+    Tour *tour = &search->tour;
+    tour_begin(tour, tree, domain, around);
+    search->widened = false;
+    if (domain->periodic) {
+        const Vec3 centre = bounds_centre(around);
+        for (int k = 0; k < 3; k++)
+            if (domain->period.at[k] > 0 && isfinite(centre.at[k]))
+                tour->images.at.shift[k] = image_number(floor(centre.at[k] / domain->period.at[k]));
+        tour->images.range = (ImageRange){tour->images.at, tour->images.at};
+    }
+    near_enter(search);
+}
+
+bool abut_near_advance(NearSearch *search, double limit) {
+    Tour *tour = &search->tour;
+    const Bvh *layer = next_layer(tour);
+    if (layer) {
+        bvh_near_begin(&search->bvh, layer);
+        return true;
+    }
+    if (!tour->domain->periodic) return false;
+    if (!search->widened) next_range(tour, &tour->given, limit);
+    search->widened = true;
+    if (!abut_images_next(&tour->images)) return false;
+    near_enter(search);
+    return true;
+}
+
+static const Bounds *extent_of(const BoxTree *tree, Extent *extent) {
+    if (extent->known) return &extent->bounds;
+    *extent = (Extent){true, empty_bounds()};
+    for (uint32_t slot = 0; slot < tree->slot_count; slot++) {
+        if (tree->layers[slot] == LAYER_NONE) continue;
+        const Bounds bounds = box_tree_bounds(tree, slot);
+        if (!is_unbounded(&bounds)) extent->bounds = bounds_union(extent->bounds, bounds);
+    }
+    return &extent->bounds;
+}
+
+/* When the path has left every bounded box behind, or aside, on an open axis. Planes are met in the
+   first image or never. */
+static double leaving_time(const CastSearch *search) {
+    const Tour *tour = &search->tour;
+    Bounds open = *extent_of(tour->tree, search->extent);
+    if (open.min.x > open.max.x) return 0;
+    bool leaves = false;
+    for (int k = 0; k < 3; k++) {
+        if (tour->domain->period.at[k] > 0)
+            open.min.at[k] = -INFINITY, open.max.at[k] = INFINITY;
+        else
+            leaves |= search->direction.at[k] != 0;
+    }
+    Crossing crossing;
+    if (!cross_bounds(&tour->given, search->direction, &open, &crossing)) return 0;
+    return leaves ? crossing.exit : INFINITY;
+}
+
+static Vec3 travel(const CastSearch *search, int legs) {
+    const double time = isinf(search->leg_time) ? 0 : legs * search->leg_time;
+    return scale(search->direction, time);
+}
+
+static bool next_leg(CastSearch *search, double limit) {
+    Tour *tour = &search->tour;
+    if (search->legs == 4 && MIN(limit, search->end) > LONG_CAST * search->leg_time)
+        search->end = leaving_time(search);
+    if (search->legs > 0 && search->legs * search->leg_time >= MIN(limit, search->end))
+        return false;
+    search->gave_up = search->legs == MAX_CAST_PERIODS;
+    if (search->gave_up) return false;
+    const Bounds leg = bounds_union(shifted(tour->given, travel(search, search->legs)),
+                                    shifted(tour->given, travel(search, search->legs + 1)));
+    search->legs++;
+    next_range(tour, &leg, 0);
+    return true;
+}
+
+static void cast_enter(CastSearch *search) {
+    bvh_cast_begin(&search->bvh, first_layer(&search->tour));
+    bvh_cast_aim(&search->bvh, &search->tour.tree->frame, &search->tour.bounds, search->direction);
+}
+
+/* A path along one axis repeats itself after a leg. */
+static void plan_legs(CastSearch *search) {
+    int moving_axes = 0;
+    search->leg_time = INFINITY;
+    for (int k = 0; k < 3; k++) {
+        const double period = search->tour.domain->period.at[k];
+        const double speed = fabs(search->direction.at[k]);
+        moving_axes += speed > 0;
+        if (speed > 0 && period > 0) search->leg_time = MIN(search->leg_time, period / speed);
+    }
+    search->end = moving_axes == 1 ? search->leg_time : INFINITY;
+    search->legs = 0;
+    search->tour.images.range = no_images;
+}
+
+void abut_cast_begin(CastSearch *search, const BoxTree *tree, const Domain *domain, Extent *extent,
+                     const Bounds *start, Vec3 direction) {
+    tour_begin(&search->tour, tree, domain, start);
+    search->direction = direction;
+    search->extent = extent;
+    search->gave_up = false;
+    if (domain->periodic) {
+        plan_legs(search);
+        next_leg(search, INFINITY);
+        abut_images_next(&search->tour.images);
+    }
+    cast_enter(search);
+}
+
+/* Each image is searched along the whole path, so one that two legs share is searched once. */
+bool abut_cast_advance(CastSearch *search, double limit) {
+    const Bvh *layer = next_layer(&search->tour);
+    if (layer) {
+        bvh_cast_begin(&search->bvh, layer);
+        return true;
+    }
+    if (!search->tour.domain->periodic) return false;
+    while (!abut_images_next(&search->tour.images))
+        if (!next_leg(search, limit)) return false;
+    cast_enter(search);
+    return true;
+}

@@ -1,0 +1,107 @@
+/* The slots of a box tree near some bounds or along their path, roughly nearest first, through both
+   layers and every periodic image that can matter:
+
+       NearSearch search;
+       abut_near_begin(&search, tree, domain, &bounds);
+       for (uint32_t slot; near_next(&search, limit, &slot);) ... search.tour.images.at ...
+
+   As in bvh_nearest.h, a few beyond the limit come too. A slot comes once for each image. */
+#pragma once
+
+#include "body/domain.h"
+#include "query/measure.h"
+#include "tree/box_tree.h"
+#include "tree/bvh_nearest.h"
+
+enum {
+    MAX_SPAN = 32,           /* periods that a query's shape, or a sweep's step, may cover */
+    MAX_CAST_PERIODS = 65536 /* periods that a cast goes through before it gives up */
+};
+
+/* Refuses a point so many periods out that its image has no number. */
+abut_status abut_check_periods(const Domain *domain, const char *name, size_t row, Vec3 point);
+
+/* A block of images, both ends included. In an open space it is the one image that has no shift. */
+typedef struct ImageRange {
+    abut_image first, last;
+} ImageRange;
+
+/* Goes through a range, passing over those of the range before it. */
+typedef struct Images {
+    ImageRange range, before;
+    abut_image at;
+    bool started;
+} Images;
+
+/* The images of `extent` that overlap `bounds`, grown by `reach` or half a period. Beyond that,
+   another image is nearer. */
+Images abut_images_meeting(const Domain *domain, const Bounds *extent, const Bounds *bounds,
+                           double reach);
+bool abut_images_next(Images *images);
+
+static inline abut_image combined(abut_image image, abut_image further) {
+    for (int k = 0; k < 3; k++) image.shift[k] += further.shift[k];
+    return image;
+}
+
+/* The bounds as the tree's own image sees them. */
+static inline Bounds seen_from(const Domain *domain, abut_image image, const Bounds *bounds) {
+    return domain->periodic ? shifted(*bounds, negate(image_offset(domain, image))) : *bounds;
+}
+
+/* What both searches have. */
+typedef struct Tour {
+    const BoxTree *tree;
+    const Domain *domain;
+    Bounds given, bounds; /* the second as the present image sees it */
+    Images images;
+    Layer layer;
+} Tour;
+
+typedef struct NearSearch {
+    Tour tour;
+    bool widened; /* whether it has gone on from the query's own cell to those around */
+    BvhNear bvh;
+} NearSearch;
+
+void abut_near_begin(NearSearch *search, const BoxTree *tree, const Domain *domain,
+                     const Bounds *around);
+bool abut_near_advance(NearSearch *search, double limit);
+
+static ALWAYS_INLINE bool near_next(NearSearch *search, double limit, uint32_t *slot) {
+    do {
+        while (bvh_near_next(&search->bvh, limit, slot)) {
+            const Bounds bounds = box_tree_bounds(search->tour.tree, *slot);
+            if (bounds_within(&bounds, &search->tour.bounds, limit)) return true;
+        }
+    } while (abut_near_advance(search, limit));
+    return false;
+}
+
+/* Around all bounded boxes of a tree. It is worked out when first needed, and kept. */
+typedef struct Extent {
+    bool known;
+    Bounds bounds;
+} Extent;
+
+/* Under a period the path is taken in legs, each a period long on its fastest axis. */
+typedef struct CastSearch {
+    Tour tour;
+    Vec3 direction;
+    Extent *extent;
+    double leg_time, end; /* after the end nothing new can be met */
+    int legs;             /* begun so far */
+    bool gave_up;         /* after MAX_CAST_PERIODS legs */
+    BvhCast bvh;
+} CastSearch;
+
+void abut_cast_begin(CastSearch *search, const BoxTree *tree, const Domain *domain, Extent *extent,
+                     const Bounds *start, Vec3 direction);
+bool abut_cast_advance(CastSearch *search, double limit);
+
+static ALWAYS_INLINE bool cast_next(CastSearch *search, double limit, uint32_t *slot) {
+    do {
+        if (bvh_cast_next(&search->bvh, limit, slot)) return true;
+    } while (abut_cast_advance(search, limit));
+    return false;
+}

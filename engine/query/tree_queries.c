@@ -1,0 +1,119 @@
+/* The queries on a bare tree. */
+#include "query/inquiry.h"
+#include "tree/tree.h"
+
+static abut_status open_tree(Inquiry *inquiry, const abut_tree *tree, const abut_query_def *def,
+                             size_t count, abut_hits *hits) {
+    REQUIRE(tree);
+    *inquiry = (Inquiry){.runtime = &tree->runtime,
+                         .tree = &tree->boxes,
+                         .slots = &tree->slots,
+                         .dimensions = tree->boxes.dimensions};
+    TRY(abut_inquiry_open(inquiry, def, count, hits));
+    return abut_tree_refresh(tree);
+}
+
+static abut_status ask_box(Asker *asker, size_t row) {
+    const Inquiry *inquiry = asker->inquiry;
+    const double margin = inquiry->def.margin;
+    const Bounds box = {view_vec3(inquiry->min, row, inquiry->dimensions),
+                        view_vec3(inquiry->max, row, inquiry->dimensions)};
+    /* Twice the margin leaves room for rounding, and the gap itself decides. */
+    const Bounds wide = widened(box, 2 * margin);
+    BoxSearch search;
+    box_search_begin(&search, inquiry->tree, &wide);
+    for (uint32_t slot; box_search_next(&search, &slot);) {
+        if (!is_visible(asker, slot)) continue;
+        const Bounds found = box_tree_bounds(inquiry->tree, slot);
+        if (margin == 0 || safe_length(bounds_gaps(&box, &found)) <= margin)
+            abut_offer(asker, (Hit){.id = id_of(inquiry, slot)}, NULL);
+        if (asker->done) break;
+    }
+    return ABUT_OK;
+}
+
+/* For a point inside, the nearest side's normal. */
+static Detail nearest_on_box(const Bounds *box, Vec3 point, int dimensions) {
+    Detail detail = {.point = vec3_min(vec3_max(point, box->min), box->max)};
+    const Vec3 away = sub(point, detail.point);
+    if (!is_zero(away)) {
+        detail.normal = unit_vector(away);
+        return detail;
+    }
+    double least = INFINITY;
+    for (int k = 0; k < dimensions; k++) {
+        const double below = point.at[k] - box->min.at[k], above = box->max.at[k] - point.at[k];
+        if (MIN(below, above) >= least) continue;
+        least = MIN(below, above);
+        detail.normal = vec3(0, 0, 0);
+        detail.normal.at[k] = below < above ? -1 : 1;
+    }
+    return detail;
+}
+
+static abut_status ask_nearest(Asker *asker, size_t row) {
+    const Inquiry *inquiry = asker->inquiry;
+    const Bounds point = point_bounds(view_vec3(inquiry->positions, row, inquiry->dimensions));
+    NearSearch search;
+    abut_near_begin(&search, inquiry->tree, &inquiry->domain, &point);
+    for (uint32_t slot; !asker->done && near_next(&search, asker->limit, &slot);) {
+        if (!is_visible(asker, slot)) continue;
+        const Bounds box = box_tree_bounds(inquiry->tree, slot);
+        Detail detail;
+        if (wants_details(inquiry)) detail = nearest_on_box(&box, point.min, inquiry->dimensions);
+        abut_offer(asker, (Hit){safe_length(bounds_gaps(&box, &point)), id_of(inquiry, slot)},
+                   &detail);
+    }
+    return ABUT_OK;
+}
+
+static abut_status ask_ray(Asker *asker, size_t row) {
+    const Inquiry *inquiry = asker->inquiry;
+    const Bounds origin = point_bounds(view_vec3(inquiry->positions, row, inquiry->dimensions));
+    const Vec3 direction = view_vec3(inquiry->directions, row, inquiry->dimensions);
+    CastSearch search;
+    abut_cast_begin(&search, inquiry->tree, &inquiry->domain, &asker->extent, &origin, direction);
+    for (uint32_t slot; !asker->done && cast_next(&search, asker->limit, &slot);) {
+        const Bounds box = box_tree_bounds(inquiry->tree, slot);
+        Crossing crossing;
+        if (!is_visible(asker, slot) || !cross_bounds(&origin, direction, &box, &crossing))
+            continue;
+        Detail detail;
+        if (wants_details(inquiry)) {
+            const Vec3 point = add_scaled(origin.min, direction, crossing.entry);
+            detail = (Detail){vec3_min(vec3_max(point, box.min), box.max),
+                              entry_normal(&crossing, direction)};
+        }
+        abut_offer(asker, (Hit){crossing.entry, id_of(inquiry, slot)}, &detail);
+    }
+    return ABUT_OK;
+}
+
+abut_status abut_tree_overlap_boxes(const abut_tree *tree, const abut_query_def *def, size_t count,
+                                    abut_view min, abut_view max, abut_hits *hits) {
+    Inquiry inquiry;
+    TRY(open_tree(&inquiry, tree, def, count, hits));
+    TRY(abut_inquiry_boxes(&inquiry, min, max));
+    return abut_inquire(&inquiry, ask_box);
+}
+
+abut_status abut_tree_nearest_to_points(const abut_tree *tree, const abut_query_def *def,
+                                        size_t count, abut_view points, size_t keep,
+                                        abut_hits *hits) {
+    Inquiry inquiry;
+    TRY(open_tree(&inquiry, tree, def, count, hits));
+    TRY(abut_inquiry_rank(&inquiry, keep));
+    TRY(abut_inquiry_points(&inquiry, "points", points, count));
+    return abut_inquire(&inquiry, ask_nearest);
+}
+
+abut_status abut_tree_cast_rays(const abut_tree *tree, const abut_query_def *def, size_t count,
+                                abut_view origins, abut_view directions, size_t keep,
+                                abut_hits *hits) {
+    Inquiry inquiry;
+    TRY(open_tree(&inquiry, tree, def, count, hits));
+    TRY(abut_inquiry_rank(&inquiry, keep));
+    TRY(abut_inquiry_points(&inquiry, "origins", origins, count));
+    TRY(abut_inquiry_directions(&inquiry, directions));
+    return abut_inquire(&inquiry, ask_ray);
+}
