@@ -30,6 +30,10 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
 
+if(NOT CMAKE_CROSSCOMPILING)
+  add_subdirectory(cli)
+endif()
+
 option(BUILD_TESTING "Build the tests, examples and benchmarks" ON)
 if(BUILD_TESTING)
   enable_testing()

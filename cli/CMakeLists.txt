@@ -1,0 +1,40 @@
+# The abut command, and abut_files: the readers and writers, which other programs here link too.
+
+find_path(ABUT_JANSSON_INCLUDE_DIR jansson.h)
+find_path(ABUT_CSV_INCLUDE_DIR csv.h)
+find_path(ABUT_POPT_INCLUDE_DIR popt.h)
+foreach(name jansson csv popt)
+  string(TOUPPER ${name} upper)
+  find_library(ABUT_${upper}_LIBRARY ${name})
+  if(NOT ABUT_${upper}_LIBRARY OR NOT ABUT_${upper}_INCLUDE_DIR)
+    message(STATUS "The abut command is left out, because lib${name} is missing "
+                   "(Debian: libjansson-dev libcsv-dev libpopt-dev)")
+    return()
+  endif()
+endforeach()
+find_package(Iconv)
+if(NOT Iconv_FOUND)
+  message(STATUS "The abut command is left out, because iconv is missing")
+  return()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS files/*.c)
+add_library(abut_files STATIC ${sources})
+abut_compile_options(abut_files)
+target_compile_definitions(abut_files PRIVATE _XOPEN_SOURCE=700)
+target_include_directories(abut_files PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(abut_files SYSTEM PRIVATE ${ABUT_JANSSON_INCLUDE_DIR}
+                                                     ${ABUT_CSV_INCLUDE_DIR})
+target_link_libraries(abut_files PUBLIC abut_static m
+                                 PRIVATE ${ABUT_JANSSON_LIBRARY} ${ABUT_CSV_LIBRARY} Iconv::Iconv)
+
+option(ABUT_ASSIMP "Read the mesh files that scenes name, where Assimp is installed" ON)
+find_path(ABUT_ASSIMP_INCLUDE_DIR assimp/cimport.h)
+find_library(ABUT_ASSIMP_LIBRARY assimp)
+if(ABUT_ASSIMP AND ABUT_ASSIMP_INCLUDE_DIR AND ABUT_ASSIMP_LIBRARY)
+  target_compile_definitions(abut_files PUBLIC ABUT_HAVE_ASSIMP)
+  target_include_directories(abut_files SYSTEM PRIVATE ${ABUT_ASSIMP_INCLUDE_DIR})
+  target_link_libraries(abut_files PRIVATE ${ABUT_ASSIMP_LIBRARY})
+else()
+  message(STATUS "Without Assimp (Debian: libassimp-dev), scenes cannot name mesh files")
+endif()

@@ -1,0 +1,123 @@
+#include "files/document.h"
+
+#include "files/scene.h"
+#include "files/table.h"
+#include "files/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <libgen.h>
+
+static size_t skip_spaces(const char *text, size_t size, size_t at) {
+    while (at < size && isspace((unsigned char)text[at])) at++;
+    return at;
+}
+
+/* A list of objects is no scene, but the scene reader is the one to say so. */
+static bool looks_like_json(const char *text, size_t size) {
+    size_t at = skip_spaces(text, size, 0);
+    if (at < size && text[at] == '[') at = skip_spaces(text, size, at + 1);
+    return at < size && text[at] == '{';
+}
+
+static bool read_text(Document *document, const ReadOptions *options, Problem *problem) {
+    const char *text = document->source.text;
+    size_t size = document->source.size;
+    if (skip_spaces(text, size, 0) == size) return REFUSE(problem, "the file is empty");
+    bool scene =
+        options->kind == FILE_EITHER ? looks_like_json(text, size) : options->kind == FILE_SCENE;
+    return scene ? scene_read(document, options, problem) : table_read(document, options, problem);
+}
+
+bool document_read(Document *document, const void *bytes, size_t size, const ReadOptions *options,
+                   Problem *problem) {
+    *document = (Document){.world = abut_world_defaults()};
+    bool read = source_decode(&document->source, bytes, size, problem) &&
+                read_text(document, options ? options : &(ReadOptions){0}, problem);
+    if (!read) document_free(document);
+    return read;
+}
+
+static bool read_stream(FILE *in, Buffer *bytes, Problem *problem) {
+    while (!feof(in)) {
+        if (!buffer_reserve(bytes, 1 << 16)) return OUT_OF_MEMORY(problem);
+        bytes->size += fread((char *)bytes->data + bytes->size, 1, 1 << 16, in);
+        if (ferror(in)) return REFUSE(problem, "cannot read it: %s", strerror(errno));
+    }
+    return true;
+}
+
+bool document_load(Document *document, const char *path, const ReadOptions *options,
+                   Problem *problem) {
+    *document = (Document){0};
+    FILE *in = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb");
+    if (!in) return REFUSE(problem, "cannot open it: %s", strerror(errno));
+    Buffer bytes = {0};
+    char *copy = strdup(path);
+    bool read = copy ? read_stream(in, &bytes, problem) : OUT_OF_MEMORY(problem);
+    if (in != stdin) fclose(in);
+    if (read) {
+        ReadOptions own = options ? *options : (ReadOptions){0};
+        own.folder = dirname(copy);
+        if (own.kind == FILE_EITHER && has_suffix(path, ".json")) own.kind = FILE_SCENE;
+        read = document_read(document, bytes.data, bytes.size, &own, problem);
+    }
+    free(copy);
+    free(bytes.data);
+    return read;
+}
+
+void document_free(Document *document) {
+    table_free(document->table);
+    scene_free(document->scene);
+    free(document->source.text);
+    free(document->bodies);
+    free((void *)document->names);
+    free(document->excluded);
+    *document = (Document){0};
+}
+
+const char *document_name(const Document *document, size_t id) {
+    const char *name = document->names && id < document->count ? document->names[id] : NULL;
+    return name && *name ? name : NULL;
+}
+
+size_t document_find(const Document *document, const char *name, uint32_t *id) {
+    size_t found = 0;
+    for (size_t i = 0; i < document->count; i++) {
+        const char *own = document_name(document, i);
+        if (own && strcmp(own, name) == 0 && found++ == 0) *id = (uint32_t)i;
+    }
+    return found;
+}
+
+bool document_make_world(const Document *document, abut_world **world, Problem *problem) {
+    *world = NULL;
+    if (abut_world_create(&document->world, world) == ABUT_OK &&
+        abut_world_add(*world, document->count, NULL, document->bodies) == ABUT_OK &&
+        abut_world_set_excluded(*world, document->excluded_count, document->excluded, true) ==
+            ABUT_OK)
+        return true;
+    abut_world_destroy(*world);
+    *world = NULL;
+    return REFUSE(problem, "%s", abut_last_error());
+}
+
+bool document_write(const Document *document, const double *positions, double grid, FILE *out,
+                    Problem *problem) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *memory = open_memstream(&text, &size);
+    if (!memory) return OUT_OF_MEMORY(problem);
+    bool whole = true;
+    if (document->table) {
+        table_write(document, positions, grid, memory);
+    } else {
+        whole = scene_write(document, positions, memory);
+    }
+    whole &= !ferror(memory);
+    whole &= fclose(memory) == 0;
+    whole = whole && source_encode(&document->source, text, size, out);
+    free(text);
+    return whole || OUT_OF_MEMORY(problem);
+}

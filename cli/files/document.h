@@ -1,0 +1,72 @@
+/* Tables and scenes, as docs/files.md describes them. Nothing here prints or exits, and numbers
+   assume the "C" locale. A call that returns false has said why in its Problem. */
+#pragma once
+
+#include "files/problem.h"
+#include "files/source.h"
+
+#include <abut/abut.h>
+
+#include <stdio.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum FileKind { FILE_EITHER, FILE_TABLE, FILE_SCENE } FileKind;
+typedef enum Origin { ORIGIN_UNSTATED, ORIGIN_CENTRE, ORIGIN_CORNER } Origin;
+
+/* All zero is valid, and so is a null pointer in its place. */
+typedef struct ReadOptions {
+    FileKind kind;
+    Origin origin;      /* of a table's x and y */
+    char decimal_mark;  /* a table's: '.', ',' or 0 to work it out */
+    const char *folder; /* that mesh files are relative to; null refuses them */
+    void (*note)(void *context, const char *text); /* is told what was ignored */
+    void *note_context;
+} ReadOptions;
+
+typedef struct Document {
+    abut_world_def world; /* the defaults, with what the file says */
+    size_t count;
+    abut_body_def *bodies; /* their geometry lasts as long as the document */
+    const char **names;    /* read them with document_name */
+    size_t excluded_count;
+    abut_pair *excluded;
+    bool corners; /* a table whose coordinates are least corners */
+
+    /* What it takes to write the file again: its text, and a table or a scene. */
+    Source source;
+    struct Table *table;
+    struct Scene *scene;
+} Document;
+
+/* Reads bytes, which need no terminator and are not kept. A failure leaves nothing to free. */
+bool document_read(Document *document, const void *bytes, size_t size, const ReadOptions *options,
+                   Problem *problem);
+
+/* The same for a file, or standard input for "-". The path gives the folder and, if it ends in
+   .json, the kind. */
+bool document_load(Document *document, const char *path, const ReadOptions *options,
+                   Problem *problem);
+
+/* Leaves the document zeroed, and takes one that is. */
+void document_free(Document *document);
+
+/* Null for a body with no name. A table's names may hold any bytes. */
+const char *document_name(const Document *document, size_t id);
+
+/* How many bodies have this name; the first one's id is written. */
+size_t document_find(const Document *document, const char *name, uint32_t *id);
+
+/* A world of `document->world` with the bodies under their indices, which the caller destroys. */
+bool document_make_world(const Document *document, abut_world **world, Problem *problem);
+
+/* Writes the file as it was read, with the bodies at new positions: packed rows of the document's
+   dimensions. `grid` is the step that they were snapped to, or 0. Check the stream afterwards. */
+bool document_write(const Document *document, const double *positions, double grid, FILE *out,
+                    Problem *problem);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,66 @@
+/* Tables: finding the header, reading the rows, and writing them back. */
+#pragma once
+
+#include "files/buffer.h"
+#include "files/document.h"
+
+/* Coordinates and sizes each run in the order of the axes. */
+typedef enum Column {
+    COLUMN_X,
+    COLUMN_Y,
+    COLUMN_Z,
+    COLUMN_WIDTH,
+    COLUMN_HEIGHT,
+    COLUMN_DEPTH,
+    COLUMN_RADIUS,
+    COLUMN_LEFT,
+    COLUMN_TOP,
+    COLUMN_ANGLE,
+    COLUMN_MASS,
+    COLUMN_ANCHORED,
+    COLUMN_ID,
+    COLUMN_COUNT
+} Column;
+
+#define NO_CELL SIZE_MAX
+
+typedef struct Header {
+    char separator;
+    size_t rows_start; /* in the source */
+    size_t cell_count;
+    size_t cells[COLUMN_COUNT]; /* which cell of a row holds a column, or NO_CELL */
+    bool left_top;              /* then those two also stand as x and y */
+    bool degrees;
+} Header;
+
+const char *column_name(Column column);
+bool header_find(Header *header, const Source *source, const ReadOptions *options,
+                 Problem *problem);
+
+typedef struct Span {
+    size_t start, end;
+} Span;
+
+typedef struct Table {
+    Header header;
+    char decimal_mark;
+    Buffer spans; /* the cells of each body's coordinates, a Span for each axis */
+    Buffer names; /* each body's in turn, terminated */
+} Table;
+
+bool table_read(Document *document, const ReadOptions *options, Problem *problem);
+void table_write(const Document *document, const double *positions, double grid, FILE *out);
+void table_free(Table *table);
+
+/* From a body's least corner to its centre. */
+static inline double half_size(const abut_shape *shape, int axis) {
+    return shape->type == ABUT_SHAPE_SPHERE ? shape->radius : shape->size[axis] / 2;
+}
+
+/* Whether the mark in a number could also be a thousands separator, as in 12,345. */
+bool could_be_grouped(const char *number);
+
+/* The decimal mark of a table whose numbers do not show it. */
+static inline char customary_mark(const Header *header) {
+    return header->separator == ';' ? ',' : '.';
+}

@@ -1,0 +1,160 @@
+/* Which line is the header, which separator it uses, and which cell holds which column. */
+#include "files/records.h"
+#include "files/table.h"
+#include "files/text.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+enum { MAX_TITLE_LINES = 100 };
+
+const char *column_name(Column column) {
+    static const char *const names[COLUMN_COUNT] = {"x",     "y",        "z",    "width", "height",
+                                                    "depth", "radius",   "left", "top",   "angle",
+                                                    "mass",  "anchored", "id"};
+    return names[column];
+}
+
+/* "Width (px)" is the word "width" in the unit "px". What is too long for these matches nothing. */
+typedef struct Heading {
+    char word[16], unit[16];
+} Heading;
+
+static Heading parse_heading(const char *text) {
+    Heading heading = {0};
+    char *part = heading.word;
+    for (size_t length = 0; *text; text++) {
+        if (*text == '(' || *text == '[') {
+            part = heading.unit, length = 0;
+        } else if (!strchr(" \t\r\n)]", *text) && length + 1 < sizeof heading.word) {
+            part[length++] = (char)tolower((unsigned char)*text);
+        }
+    }
+    return heading;
+}
+
+static Column column_of(const Heading *heading) {
+    Column column = 0;
+    while (column < COLUMN_COUNT && strcmp(heading->word, column_name(column)) != 0) column++;
+    return column;
+}
+
+static bool has(const Header *header, Column column) {
+    return header->cells[column] != NO_CELL;
+}
+
+/* Returns how many of the columns the row names. */
+static int map_columns(Header *header, const Records *row) {
+    *header =
+        (Header){.separator = row->separator, .rows_start = row->at, .cell_count = row->count};
+    for (Column column = 0; column < COLUMN_COUNT; column++) header->cells[column] = NO_CELL;
+    int known = 0;
+    for (size_t i = 0; i < row->count; i++) {
+        Heading heading = parse_heading(records_value(row, i));
+        Column column = column_of(&heading);
+        if (column == COLUMN_COUNT || has(header, column)) continue;
+        header->cells[column] = i;
+        known++;
+    }
+    header->left_top = !has(header, COLUMN_X) && !has(header, COLUMN_Y) &&
+                       (has(header, COLUMN_LEFT) || has(header, COLUMN_TOP));
+    if (header->left_top) {
+        header->cells[COLUMN_X] = header->cells[COLUMN_LEFT];
+        header->cells[COLUMN_Y] = header->cells[COLUMN_TOP];
+    }
+    return known;
+}
+
+/* The first column that the header needs and lacks, or null. */
+static const char *missing_column(const Header *header) {
+    if (!has(header, COLUMN_X)) return header->left_top ? "left" : "x";
+    if (!has(header, COLUMN_Y)) return header->left_top ? "top" : "y";
+    bool width = has(header, COLUMN_WIDTH), height = has(header, COLUMN_HEIGHT);
+    if (!width && !height) return has(header, COLUMN_RADIUS) ? NULL : "width and height, or radius";
+    if (!width || !height) return width ? "height" : "width";
+    if (has(header, COLUMN_Z) && !has(header, COLUMN_DEPTH))
+        return "depth, which boxes with a z need; rename z if it is not a coordinate";
+    return NULL;
+}
+
+static bool read_angle_unit(Header *header, const char *unit) {
+    header->degrees = strncmp(unit, "deg", 3) == 0 || strcmp(unit, "\xc2\xb0") == 0;
+    return header->degrees || !*unit || strncmp(unit, "rad", 3) == 0;
+}
+
+/* Tells of an ignored column that was probably meant to count. */
+static void note_ignored(const Header *header, const Heading *heading, size_t cell,
+                         const ReadOptions *options) {
+    static const Column optional[] = {COLUMN_ANGLE, COLUMN_MASS, COLUMN_ANCHORED};
+    for (size_t i = 0; options->note && i < sizeof optional / sizeof *optional; i++) {
+        const char *name = column_name(optional[i]);
+        if (has(header, optional[i]) || !nearly_matches(heading->word, name)) continue;
+        Problem note;
+        problem_set(&note, "column %zu (%s) is ignored; did you mean \"%s\"?", cell + 1,
+                    heading->word, name);
+        options->note(options->note_context, note.text);
+    }
+}
+
+/* Refuses a header that could be read in two ways. */
+static bool check_headings(Header *header, const Records *row, const ReadOptions *options,
+                           Problem *problem) {
+    Heading length = {0}; /* the first that has a unit */
+    for (size_t i = 0; i < row->count; i++) {
+        Heading heading = parse_heading(records_value(row, i));
+        Column column = column_of(&heading);
+        if (column == COLUMN_COUNT) {
+            note_ignored(header, &heading, i, options);
+        } else if (header->cells[column] != i) {
+            return REFUSE(problem, "column %zu: column %zu is named %s too", i + 1,
+                          header->cells[column] + 1, heading.word);
+        } else if (column == COLUMN_ANGLE && !read_angle_unit(header, heading.unit)) {
+            return REFUSE(problem, "column %zu: an angle is in rad or deg, not \"%s\"", i + 1,
+                          heading.unit);
+        } else if (column <= COLUMN_TOP && *heading.unit) {
+            if (!*length.unit) length = heading;
+            if (strcmp(length.unit, heading.unit) == 0) continue;
+            return REFUSE(problem, "column %zu: %s is in %s but %s is in %s; use one unit", i + 1,
+                          heading.word, heading.unit, length.word, length.unit);
+        }
+    }
+    if (!header->left_top && has(header, COLUMN_LEFT) && has(header, COLUMN_TOP))
+        return REFUSE(problem, "column %zu: both x, y and left, top give a position; rename a pair",
+                      header->cells[COLUMN_LEFT] + 1);
+    if (header->left_top && options->origin == ORIGIN_CENTRE)
+        return REFUSE(problem, "column %zu: left and top are a corner, but --origin says centre",
+                      header->cells[COLUMN_LEFT] + 1);
+    return true;
+}
+
+static size_t next_line(const Source *source, size_t at) {
+    at += strcspn(source->text + at, "\r\n");
+    return at + (at < source->size && strncmp(source->text + at, "\r\n", 2) == 0 ? 2 : 1);
+}
+
+/* The header is the first line that some separator splits into the columns that a table needs.
+   Failing that, the line that comes nearest is the one to complain of. */
+bool header_find(Header *header, const Source *source, const ReadOptions *options,
+                 Problem *problem) {
+    const char *missing = NULL;
+    int most_known = 0, nearest_line = 0;
+    size_t at = 0;
+    for (int line = 1; line <= MAX_TITLE_LINES + 1 && at < source->size; line++) {
+        for (const char *separator = ",;\t|"; *separator; separator++) {
+            Records row;
+            records_open(&row, source, at, *separator);
+            int known = records_next(&row, problem) ? map_columns(header, &row) : 0;
+            bool whole = known && !missing_column(header);
+            bool sound = whole && check_headings(header, &row, options, problem);
+            records_close(&row);
+            if (whole) return sound || REFUSE(problem, "line %d, %s", line, problem->text);
+            if (known <= most_known) continue;
+            most_known = known, nearest_line = line, missing = missing_column(header);
+        }
+        at = next_line(source, at);
+    }
+    if (missing)
+        return REFUSE(problem, "line %d: the header has no column for %s", nearest_line, missing);
+    return REFUSE(problem, "line 1: no header found: a table names its columns, such as "
+                           "x,y,width,height or x,y,radius, and a scene starts with {");
+}

@@ -1,0 +1,237 @@
+#include "files/records.h"
+#include "files/table.h"
+
+#include <strings.h>
+
+#define RADIANS_PER_DEGREE 0.017453292519943295
+
+/* The first cell that showed a decimal mark. */
+typedef struct Witness {
+    size_t row_start;
+    Column column;
+    char text[24];
+} Witness;
+
+typedef struct Reader {
+    Document *document;
+    Table *table;
+    Records row;
+    size_t row_start;
+    Buffer bodies;
+    bool mark_given, mark_certain;
+    Witness witness;
+    Problem *problem;
+} Reader;
+
+static const char *value_of(const Reader *reader, Column column) {
+    return records_value(&reader->row, reader->table->header.cells[column]);
+}
+
+static void locate(const Reader *reader, size_t row_start, Column column) {
+    const Header *header = &reader->table->header;
+    Column named = header->left_top && column <= COLUMN_Y ? COLUMN_LEFT + column : column;
+    problem_set(reader->problem, "line %zu, column %zu (%s): %s",
+                line_of(&reader->document->source, row_start), header->cells[column] + 1,
+                column_name(named), reader->problem->text);
+}
+
+#define REFUSE_CELL(reader, column, ...)                                                           \
+    (problem_set((reader)->problem, __VA_ARGS__), locate(reader, (reader)->row_start, column),     \
+     false)
+
+bool could_be_grouped(const char *number) {
+    number += *number == '-' || *number == '+';
+    size_t whole = strspn(number, "0123456789");
+    if (whole == 0 || whole > 3 || *number == '0' || !strchr(".,", number[whole])) return false;
+    return number[whole] && strspn(number + whole + 1, "0123456789") == 3 && !number[whole + 4];
+}
+
+/* A table has one decimal mark, which its first number with a mark shows. */
+static bool accept_mark(Reader *reader, Column column, char mark) {
+    const char *text = value_of(reader, column);
+    Witness *witness = &reader->witness;
+    if (!reader->table->decimal_mark) {
+        reader->table->decimal_mark = mark;
+        *witness = (Witness){.row_start = reader->row_start, .column = column};
+        snprintf(witness->text, sizeof witness->text, "%s", text);
+    }
+    if (mark == reader->table->decimal_mark) {
+        reader->mark_certain = reader->mark_certain || !could_be_grouped(text);
+        return true;
+    }
+    if (reader->mark_given)
+        return REFUSE_CELL(reader, column,
+                           "\"%.40s\" does not use the mark that --decimal gives; numbers take no "
+                           "thousands separators",
+                           text);
+    return REFUSE_CELL(reader, column,
+                       "\"%.40s\" is ambiguous beside \"%s\" on line %zu; use one decimal mark, "
+                       "and no thousands separators",
+                       text, witness->text, line_of(&reader->document->source, witness->row_start));
+}
+
+static bool settle_mark(Reader *reader) {
+    Table *table = reader->table;
+    char customary = customary_mark(&table->header);
+    if (!table->decimal_mark) table->decimal_mark = customary;
+    if (reader->mark_given || reader->mark_certain || table->decimal_mark == customary) return true;
+    problem_set(reader->problem,
+                "\"%s\" is ambiguous: pass --decimal %s if that is a decimal mark, or else remove "
+                "the thousands separators",
+                reader->witness.text, table->decimal_mark == ',' ? "comma" : "point");
+    locate(reader, reader->witness.row_start, reader->witness.column);
+    return false;
+}
+
+static bool read_number(Reader *reader, Column column, double *number) {
+    size_t cell = reader->table->header.cells[column];
+    char *text = records_value(&reader->row, cell), *end;
+    if (cell >= reader->row.count)
+        return REFUSE_CELL(reader, column, "the row ends before this column");
+    if (!*text) return REFUSE_CELL(reader, column, "the cell is empty");
+    char *mark = strpbrk(text, ".,"), original = (char)(mark ? *mark : 0);
+    if (mark) *mark = '.';
+    *number = strtod(text, &end);
+    if (mark) *mark = original;
+    if (*end == '.' || *end == ',')
+        return REFUSE_CELL(reader, column, "\"%.40s\" is not a number; use no thousands separators",
+                           text);
+    if (end != text + records_cell(&reader->row, cell)->length || strpbrk(text, "xX"))
+        return REFUSE_CELL(reader, column, "\"%.40s\" is not a number", text);
+    if (!isfinite(*number))
+        return REFUSE_CELL(reader, column, "\"%.40s\" is not a finite number", text);
+    if (fabs(*number) > ABUT_MAX_LENGTH)
+        return REFUSE_CELL(reader, column, "%.40s is beyond the limit of %g", text,
+                           ABUT_MAX_LENGTH);
+    return !mark || accept_mark(reader, column, original);
+}
+
+static bool read_size(Reader *reader, Column column, double *size) {
+    if (!read_number(reader, column, size)) return false;
+    return *size >= 0 || REFUSE_CELL(reader, column, "%.40s is negative, and a size cannot be",
+                                     value_of(reader, column));
+}
+
+static bool read_shape(Reader *reader, abut_shape *shape) {
+    const size_t *cells = reader->table->header.cells;
+    int dimensions = reader->document->world.dimensions;
+    double size[3] = {0};
+    if (cells[COLUMN_WIDTH] == NO_CELL || *value_of(reader, COLUMN_RADIUS)) {
+        if (*value_of(reader, COLUMN_WIDTH) || *value_of(reader, COLUMN_HEIGHT))
+            return REFUSE_CELL(reader, COLUMN_RADIUS,
+                               "the row has both a radius and a box's size; empty one of them");
+        if (!read_size(reader, COLUMN_RADIUS, size)) return false;
+        *shape = abut_sphere(size[0]);
+        return true;
+    }
+    for (int k = 0; k < dimensions; k++)
+        if (!read_size(reader, COLUMN_WIDTH + k, &size[k])) return false;
+    *shape = abut_box(size[0], size[1], size[2]);
+    return true;
+}
+
+static bool read_pose(Reader *reader, abut_body_def *body) {
+    for (int k = 0; k < reader->document->world.dimensions; k++) {
+        if (!read_number(reader, COLUMN_X + k, &body->pose.position[k])) return false;
+        if (reader->document->corners) body->pose.position[k] += half_size(&body->shape, k);
+        const Cell *cell = records_cell(&reader->row, reader->table->header.cells[COLUMN_X + k]);
+        if (!buffer_append(&reader->table->spans, &(Span){cell->start, cell->end}, sizeof(Span)))
+            return OUT_OF_MEMORY(reader->problem);
+    }
+    if (!*value_of(reader, COLUMN_ANGLE)) return true;
+    double angle;
+    if (!read_number(reader, COLUMN_ANGLE, &angle)) return false;
+    if (reader->table->header.degrees) angle *= RADIANS_PER_DEGREE;
+    if (reader->document->world.dimensions == 2) {
+        body->pose.angle = angle;
+    } else {
+        body->pose.rotation[2] = sin(angle / 2);
+        body->pose.rotation[3] = cos(angle / 2);
+    }
+    return true;
+}
+
+static bool read_anchored(Reader *reader, bool *anchored) {
+    const char *text = value_of(reader, COLUMN_ANCHORED);
+    *anchored = strcasecmp(text, "true") == 0 || strcasecmp(text, "yes") == 0;
+    if (!*text || *anchored || strcasecmp(text, "false") == 0 || strcasecmp(text, "no") == 0)
+        return true;
+    double number;
+    if (!strchr("0123456789+-.,", *text))
+        return REFUSE_CELL(reader, COLUMN_ANCHORED,
+                           "\"%.40s\" is none of true, false, yes, no or a number", text);
+    if (!read_number(reader, COLUMN_ANCHORED, &number)) return false;
+    *anchored = number != 0;
+    return true;
+}
+
+static bool read_mass(Reader *reader, double *mass) {
+    const char *text = value_of(reader, COLUMN_MASS);
+    if (!*text) return true;
+    if (!read_number(reader, COLUMN_MASS, mass)) return false;
+    return *mass > 0 || REFUSE_CELL(reader, COLUMN_MASS, "%.40s is not above 0", text);
+}
+
+/* The first cell from `from` on that has text in it, or the row's count. */
+static size_t first_filled(const Records *row, size_t from) {
+    while (from < row->count && records_cell(row, from)->length == 0) from++;
+    return from;
+}
+
+static bool read_row(Reader *reader) {
+    const Header *header = &reader->table->header;
+    if (first_filled(&reader->row, 0) == reader->row.count) return true;
+    size_t surplus = first_filled(&reader->row, header->cell_count);
+    if (surplus < reader->row.count)
+        return REFUSE(reader->problem,
+                      "line %zu, column %zu: the header has only %zu columns; quote any cell that "
+                      "holds the separator",
+                      line_of(&reader->document->source, reader->row_start), surplus + 1,
+                      header->cell_count);
+    abut_body_def body = abut_body_defaults();
+    if (!read_shape(reader, &body.shape) || !read_pose(reader, &body) ||
+        !read_anchored(reader, &body.anchored) || !read_mass(reader, &body.mass))
+        return false;
+    const char *name = value_of(reader, COLUMN_ID);
+    return (buffer_append(&reader->bodies, &body, sizeof body) &&
+            buffer_append(&reader->table->names, name, strlen(name) + 1)) ||
+           OUT_OF_MEMORY(reader->problem);
+}
+
+static bool index_names(Document *document, Problem *problem) {
+    if (document->table->header.cells[COLUMN_ID] == NO_CELL || document->count == 0) return true;
+    document->names = calloc(document->count, sizeof *document->names);
+    if (!document->names) return OUT_OF_MEMORY(problem);
+    const char *name = document->table->names.data;
+    for (size_t i = 0; i < document->count; i++, name += strlen(name) + 1)
+        document->names[i] = name;
+    return true;
+}
+
+bool table_read(Document *document, const ReadOptions *options, Problem *problem) {
+    Table *table = document->table = calloc(1, sizeof *table);
+    if (!table) return OUT_OF_MEMORY(problem);
+    if (!header_find(&table->header, &document->source, options, problem)) return false;
+    table->decimal_mark = options->decimal_mark;
+    document->world.dimensions = table->header.cells[COLUMN_Z] == NO_CELL ? 2 : 3;
+    document->corners = table->header.left_top || options->origin == ORIGIN_CORNER;
+
+    Reader reader = {document, table, .mark_given = options->decimal_mark, .problem = problem};
+    records_open(&reader.row, &document->source, table->header.rows_start, table->header.separator);
+    bool read = true;
+    while (read && reader.row.at < document->source.size) {
+        reader.row_start = reader.row.at;
+        read = records_next(&reader.row, problem) && read_row(&reader);
+    }
+    records_close(&reader.row);
+    document->bodies = reader.bodies.data;
+    document->count = reader.bodies.size / sizeof *document->bodies;
+    return read && settle_mark(&reader) && index_names(document, problem);
+}
+
+void table_free(Table *table) {
+    if (!table) return;
+    free(table->spans.data);
+    free(table->names.data);
+    free(table);
+}
