@@ -34,22 +34,6 @@ static inline unsigned cross_bits(Cross cross) {
     return cross;
 }
 
-/* Writes the words that a mask of four bits picks, and gives their number. It may write all four
-   places. */
-static inline unsigned compress_four(uint32_t *to, const uint32_t *words, unsigned mask) {
-    _mm_storeu_si128(
-        (void *)to, _mm_maskz_compress_epi32((__mmask8)mask, _mm_loadu_si128((const void *)words)));
-    return (unsigned)__builtin_popcount(mask);
-}
-
-/* Writes a[i] and b[j] for each bit, and gives their number. It may write all sixteen places. */
-static inline unsigned cross_compress(uint32_t *to_a, uint32_t *to_b, const uint32_t *a,
-                                      const uint32_t *b, unsigned mask) {
-    _mm512_storeu_si512(to_a, _mm512_maskz_compress_epi32((__mmask16)mask, cross_rows(a)));
-    _mm512_storeu_si512(to_b, _mm512_maskz_compress_epi32((__mmask16)mask, cross_columns(b)));
-    return (unsigned)__builtin_popcount(mask);
-}
-
 #else
 
 #if VECTOR_BITS == 256
@@ -96,8 +80,7 @@ typedef struct Cross {
 
 static inline Cross cross_all(void) {
     Cross cross;
-    for (int i = 0; i < CROSS_PARTS; i++)
-        cross.parts[i] = part_less_equal(WIDE(setzero_ps)(), WIDE(setzero_ps)());
+    memset(&cross, 0xff, sizeof cross);
     return cross;
 }
 
@@ -116,31 +99,6 @@ static inline unsigned cross_bits(Cross cross) {
     for (int i = 0; i < CROSS_PARTS; i++)
         bits |= (unsigned)WIDE(movemask_ps)(cross.parts[i]) << i * (16 / CROSS_PARTS);
     return bits;
-}
-
-static inline unsigned compress_four(uint32_t *to, const uint32_t *words, unsigned mask) {
-    /* By mask: the lanes that it picks, and a hexadecimal digit for how many they are. */
-    static const uint32_t lanes[16][4] = {
-        {0}, {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},
-        {3}, {0, 3}, {1, 3}, {0, 1, 3}, {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
-    const uint64_t counts = 0x4332322132212110;
-#if VECTOR_BITS == 256
-    const simde__m128i order = simde_mm_loadu_si128(lanes[mask]);
-    f4_store((void *)to, simde_mm_permutevar_ps(f4_load((const void *)words), order));
-#else
-    for (int i = 0; i < 4; i++) to[i] = words[lanes[mask][i]];
-#endif
-    return (unsigned)(counts >> 4 * mask & 15);
-}
-
-static inline unsigned cross_compress(uint32_t *to_a, uint32_t *to_b, const uint32_t *a,
-                                      const uint32_t *b, unsigned mask) {
-    unsigned count = 0;
-    for (int i = 0; i < 4; i++) {
-        simde_mm_storeu_si128(to_a + count, simde_mm_set1_epi32((int32_t)a[i]));
-        count += compress_four(to_b + count, b, mask >> 4 * i & 15);
-    }
-    return count;
 }
 
 #endif

@@ -1,7 +1,24 @@
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): for madvise */
+
 #include "base/memory.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
+
+/* Large arrays are read at random, which huge pages make far cheaper. It is only advice. */
+static void *allocate_by_default(size_t size) {
+    unsigned char *start = malloc(size);
+#ifdef MADV_HUGEPAGE
+    const size_t page = (size_t)2 << 20, skipped = (page - (uintptr_t)start % page) % page;
+    if (start && size >= 2 * page)
+        madvise(start + skipped, (size - skipped) / page * page, MADV_HUGEPAGE);
+#endif
+    return start;
+}
 
 abut_status abut_read_allocator(const abut_allocator *given, abut_allocator *allocator) {
     if (given && !given->allocate != !given->release)
@@ -15,7 +32,8 @@ void *abut_allocate(const abut_allocator *allocator, size_t count, size_t item_s
     unsigned char *start = NULL;
     if (count <= (SIZE_MAX / 2 - extra) / item_size) {
         const size_t size = count * item_size + extra;
-        start = allocator->allocate ? allocator->allocate(allocator->context, size) : malloc(size);
+        start = allocator->allocate ? allocator->allocate(allocator->context, size)
+                                    : allocate_by_default(size);
     }
     if (!start) {
         abut_set_error("out of memory: no room for %zu items of %zu bytes", count, item_size);

@@ -12,7 +12,7 @@ enum {
     MAX_TOP_DIGIT = 9,
     BUCKET_BITS = 12, /* the log of the bucket size to aim for */
     PARTITION_GRAIN = 1 << 15,
-    SERIAL_LIMIT = 1 << 17 /* up to here, one thread has the whole list in its cache */
+    SERIAL_LIMIT = 1 << 15 /* up to here, one thread has the whole list in its cache */
 };
 
 void abut_sorter_free(Sorter *sorter, const abut_allocator *allocator) {

@@ -11,22 +11,25 @@ typedef struct Curve {
     int bits;
 } Curve;
 
-/* A step stops once it has made this many pairs, so that they are still in the cache for the next.
- */
+/* Few enough pairs that their nodes are still in the cache for the next step. */
 enum { WALK_BATCH = 256 };
 
-/* Pairs of nodes at one height, or of items. Those before `done` have been stepped from. */
+/* Pairs of nodes at one height, or of items. A step first tests them all and lists the hits, each
+   as 16 row + 4 lane of a + lane of b. It then looks up the children of as many as there is room
+   for. */
 typedef struct WalkList {
-    uint32_t a[WALK_BATCH + 16], b[WALK_BATCH + 16];
-    uint32_t count, done;
+    uint32_t a[WALK_BATCH], b[WALK_BATCH];
+    uint32_t count;
+    uint32_t next_hit, hit_count; /* equal before the first step, and after the last */
+    uint16_t hits[16 * WALK_BATCH];
 } WalkList;
 
 typedef struct TreeKernels {
     /* Puts a key above the item in each low word. */
     void (*curve_keys)(const Curve *curve, const Box *boxes, uint64_t *keys, size_t count);
 
-    /* From pairs of nodes to the pairs of their children that overlap. A node that is paired with
-       itself keeps the lanes of own_mask. */
+    /* From pairs of nodes to the pairs of their children that overlap, until `to` is full or
+       `from` is empty. A node that is paired with itself keeps the lanes of own_mask. */
     void (*step_nodes)(const Node *nodes_a, const Node *nodes_b, unsigned own_mask, int dimensions,
                        WalkList *from, WalkList *to);
 

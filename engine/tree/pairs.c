@@ -81,8 +81,9 @@ static abut_status find_candidates(const Hunt *hunt, bool *exact) {
     Candidates *candidates = &tree->candidates;
     Keys *list = &candidates->list;
     bool within = false;
-    if (list->capacity == 0)
-        TRY(RESERVE(&tree->runtime->allocator, *list, 3 * box_tree_count(tree)));
+    /* A list that proves too short costs a second walk. */
+    const size_t guess = 3 * MAX(box_tree_count(tree), MIN(candidates->count, 1 << 20));
+    TRY(RESET(&tree->runtime->allocator, *list, guess));
 
     if (tree->ranking.frames == 0 && !is_exact(tree)) {
         TRY(collect(hunt, walk_all, tree->bvh, hunt->budget, list, &within));

@@ -1,8 +1,9 @@
+#include "simd/bit_lists.h"
 #include "simd/cross.h"
 #include "simd/words.h"
 #include "tree/kernels.h"
 
-enum { KEY_BLOCK = 64, PREFETCH_AHEAD = 24 };
+enum { KEY_BLOCK = 64, TEST_BLOCK = 128, PREFETCH_AHEAD = 32 };
 
 /* Boxes that the grid does not suit take the last keys: one for each set of long axes, and one for
    lying outside. */
@@ -86,41 +87,64 @@ static void curve_keys(const Curve *curve, const Box *boxes, uint64_t *keys, siz
     }
 }
 
-static ALWAYS_INLINE void step_nodes_in(const Node *nodes_a, const Node *nodes_b, unsigned own_mask,
-                                        int dimensions, WalkList *from, WalkList *to) {
-    const size_t end = from->count;
-    size_t i = from->done, count = to->count;
-    for (; i < end && count < WALK_BATCH; i++) {
-        const Node *a = &nodes_a[from->a[i]], *b = &nodes_b[from->b[i]];
+/* Testing and appending are separate loops, here and below. A store whose address waits on a test
+   holds back the loads of the tests after it. */
+static inline void list_hits(const uint16_t *masks, WalkList *list) {
+    size_t count = 0;
+    for (uint32_t row = 0, rows = list->count; row < rows; row++) {
+        count += list_bits(list->hits + count, (uint16_t)(16 * row), (uint8_t)masks[row]);
+        count += list_bits(list->hits + count, (uint16_t)(16 * row + 8), masks[row] >> 8);
+    }
+    list->next_hit = 0;
+    list->hit_count = (uint32_t)count;
+}
+
+/* Side b descends alone, unless both do. */
+static ALWAYS_INLINE void emit_children(bool both, const Node *nodes_a, const Node *nodes_b,
+                                        WalkList *from, WalkList *to) {
+    const size_t first = to->count;
+    const size_t count = MIN(from->hit_count - from->next_hit, WALK_BATCH - first);
+    const uint16_t *hits = from->hits + from->next_hit;
+    for (size_t i = 0; i < count; i++) {
+        const size_t hit = hits[i], a = from->a[hit / 16], b = from->b[hit / 16];
+        to->a[first + i] = both ? nodes_a[a].child[hit / 4 % 4] : (uint32_t)a;
+        to->b[first + i] = nodes_b[b].child[hit % 4];
+    }
+    to->count += (uint32_t)count;
+    from->next_hit += (uint32_t)count;
+    if (from->next_hit == from->hit_count) from->count = 0;
+}
+
+static ALWAYS_INLINE void test_nodes(const Node *nodes_a, const Node *nodes_b, unsigned own_mask,
+                                     int dimensions, WalkList *list) {
+    uint16_t masks[WALK_BATCH];
+    for (size_t row = 0, count = list->count; row < count; row++) {
+        const Node *a = &nodes_a[list->a[row]], *b = &nodes_b[list->b[row]];
         Cross hits = cross_all();
         for (int k = 0; k < dimensions; k++)
             hits = cross_overlap(hits, a->min[k], a->max[k], b->min[k], b->max[k]);
-        const unsigned mask = cross_bits(hits) & (own_mask | (0u - (a != b)));
-        count += cross_compress(to->a + count, to->b + count, a->child, b->child, mask);
+        masks[row] = (uint16_t)(cross_bits(hits) & (own_mask | (0u - (a != b))));
     }
-    from->done = (uint32_t)i;
-    to->count = (uint32_t)count;
+    list_hits(masks, list);
 }
 
 static void step_nodes(const Node *nodes_a, const Node *nodes_b, unsigned own_mask, int dimensions,
                        WalkList *from, WalkList *to) {
-    if (dimensions == 3)
-        step_nodes_in(nodes_a, nodes_b, own_mask, 3, from, to);
-    else
-        step_nodes_in(nodes_a, nodes_b, own_mask, 2, from, to);
+    if (from->next_hit == from->hit_count && dimensions == 3)
+        test_nodes(nodes_a, nodes_b, own_mask, 3, from);
+    else if (from->next_hit == from->hit_count)
+        test_nodes(nodes_a, nodes_b, own_mask, 2, from);
+    emit_children(true, nodes_a, nodes_b, from, to);
 }
 
 static void step_boxes(const Box *boxes, const Node *nodes, WalkList *from, WalkList *to) {
-    const size_t end = from->count;
-    size_t i = from->done, count = to->count;
-    for (; i < end && count < WALK_BATCH; i++) {
-        const uint32_t a = from->a[i];
-        const Node *b = &nodes[from->b[i]];
-        for (int lane = 0; lane < 4; lane++) to->a[count + lane] = a;
-        count += compress_four(to->b + count, b->child, overlapping_lanes(b, &boxes[a]));
+    if (from->next_hit == from->hit_count) {
+        uint16_t masks[WALK_BATCH];
+        for (size_t row = 0, count = from->count; row < count; row++)
+            masks[row] = (uint16_t)overlapping_lanes(&nodes[from->b[row]], &boxes[from->a[row]]);
+        list_hits(masks, from);
     }
-    from->done = (uint32_t)i;
-    to->count = (uint32_t)count;
+    emit_children(false, NULL, nodes, from, to);
 }
 
 static void pair_keys(const WalkList *list, int bits, uint64_t *keys) {
@@ -129,25 +153,38 @@ static void pair_keys(const WalkList *list, int bits, uint64_t *keys) {
         keys[i] = (uint64_t)MIN(list->a[i], list->b[i]) << bits | MAX(list->a[i], list->b[i]);
 }
 
+/* Loading a max reads on into the next box, or the block's slack: nothing writes either now. */
+static ALWAYS_INLINE bool pair_overlaps(const Box *boxes, const Bounds *bounds, unsigned axes,
+                                        const abut_pair *pair) {
+    const float *a = (const float *)&boxes[pair->a], *b = (const float *)&boxes[pair->b];
+    const Float4 min_a = f4_load(a), max_a = f4_load(a + 3);
+    const Float4 min_b = f4_load(b), max_b = f4_load(b + 3);
+    const bool hit = !(f4_bits(f4_or(f4_less(max_a, min_b), f4_less(max_b, min_a))) & axes);
+    if (!bounds) return hit;
+    const bool clear = !(~f4_bits(f4_and(f4_less(min_a, max_b), f4_less(min_b, max_a))) & axes);
+    return hit == clear ? hit : bounds_overlap(&bounds[pair->a], &bounds[pair->b]);
+}
+
 static ALWAYS_INLINE size_t keep_overlapping_in(const Box *boxes, const Bounds *bounds,
                                                 unsigned axes, const abut_pair *pairs, size_t count,
                                                 abut_pair *kept) {
-    abut_pair *next = kept;
-    for (size_t i = 0; i < count; i++) {
-        if (i + PREFETCH_AHEAD < count) prefetch(&boxes[pairs[i + PREFETCH_AHEAD].b]);
-        const abut_pair pair = pairs[i];
-        const Box *a = &boxes[pair.a], *b = &boxes[pair.b];
-        const Float4 min_a = box_min(a), max_a = box_max(a), min_b = box_min(b), max_b = box_max(b);
-        bool hit = !(f4_bits(f4_or(f4_less(max_a, min_b), f4_less(max_b, min_a))) & axes);
-        if (bounds) {
-            const Float4 inside = f4_and(f4_less(min_a, max_b), f4_less(min_b, max_a));
-            if (hit != !(~f4_bits(inside) & axes))
-                hit = bounds_overlap(&bounds[pair.a], &bounds[pair.b]);
+    size_t found = 0;
+    for (size_t first = 0; first < count; first += TEST_BLOCK) {
+        const abut_pair *block = pairs + first;
+        const size_t filled = MIN(TEST_BLOCK, count - first);
+        const abut_pair *ahead = count - first >= 2 * TEST_BLOCK ? block + PREFETCH_AHEAD : block;
+        bool hits[TEST_BLOCK];
+        for (size_t i = 0; i < filled; i++) {
+            prefetch(&boxes[ahead[i].b]);
+            prefetch(&boxes[ahead[i].b] + 1); /* a box may straddle two lines */
+            hits[i] = pair_overlaps(boxes, bounds, axes, &block[i]);
         }
-        *next = pair;
-        next += hit;
+        for (size_t i = 0; i < filled; i++) {
+            kept[found] = block[i];
+            found += hits[i];
+        }
     }
-    return (size_t)(next - kept);
+    return found;
 }
 
 static size_t keep_overlapping(const Box *boxes, const Bounds *bounds, int dimensions,

@@ -61,12 +61,11 @@ static void descend(const Descent *descent, WalkList *lists) {
             if (level == descent->bottom) {
                 flush(descent, &lists[level++]);
                 if (is_over_limit(descent->caught)) return;
-            } else if (lists[level].done == lists[level].count) {
-                lists[level].done = lists[level].count = 0;
+            } else if (lists[level].count == 0) {
                 level++;
             } else {
                 step(descent, lists, level);
-                if (lists[level - 1].count >= WALK_BATCH) level--;
+                if (lists[level - 1].count == WALK_BATCH) level--;
             }
         }
     }
@@ -76,7 +75,7 @@ static void descend(const Descent *descent, WalkList *lists) {
 static WalkList *empty_lists(const Descent *descent, int worker) {
     WalkList *lists = descent->walk->walker->lists.items + (size_t)worker * descent->lists_a_worker;
     for (uint32_t level = 0; level <= descent->top; level++)
-        lists[level].done = lists[level].count = 0;
+        lists[level].count = lists[level].next_hit = lists[level].hit_count = 0;
     return lists;
 }
 
