@@ -11,8 +11,7 @@ enum {
     MAX_DIGIT = 12,
     MAX_TOP_DIGIT = 9,
     BUCKET_BITS = 12, /* the log of the bucket size to aim for */
-    PARTITION_GRAIN = 1 << 15,
-    SERIAL_LIMIT = 1 << 15 /* up to here, one thread has the whole list in its cache */
+    PARTITION_GRAIN = 1 << 15
 };
 
 void abut_sorter_free(Sorter *sorter, const abut_allocator *allocator) {
@@ -104,7 +103,7 @@ abut_status abut_sort_keys(Sorter *sorter, const Runtime *runtime, uint64_t *key
     if (count >= UINT32_MAX)
         return FAIL(ABUT_LIMIT_EXCEEDED, "%zu items are more than one list can hold", count);
     TRY(RESET(&runtime->allocator, sorter->spare, count));
-    if (count <= (runtime->threads == 1 ? SERIAL_LIMIT : PARTITION_GRAIN)) {
+    if (count <= PARTITION_GRAIN) {
         const uint64_t *sorted = sort_digits(keys, sorter->spare.items, count, low_bit, high_bit);
         if (sorted != keys) memcpy(keys, sorted, count * sizeof *keys);
         return ABUT_OK;
@@ -118,7 +117,7 @@ abut_status abut_sort_keys(Sorter *sorter, const Runtime *runtime, uint64_t *key
                    (size_t)1 << digit,
                    .low_bit = low_bit,
                    .shift = high_bit - digit};
-    TRY(RESET(&runtime->allocator, sorter->counts, p.spans * p.buckets));
+    TRY(RESET(&runtime->allocator, sorter->counts, 4 * (size_t)runtime->threads << MAX_TOP_DIGIT));
     p.counts = sorter->counts.items;
 
     TRY(abut_parallel_for(runtime, count, grain, count_span, &p));

@@ -97,6 +97,7 @@ void abut_box_tree_spoil(BoxTree *tree, uint32_t slot) {
 
 static void move_in_roster(BoxTree *tree, uint32_t slot, size_t place) {
     const uint32_t other = tree->roster[place];
+    if (other == slot) return;
     tree->roster[tree->places[slot]] = other;
     tree->places[other] = tree->places[slot];
     tree->roster[place] = slot;
@@ -105,13 +106,20 @@ static void move_in_roster(BoxTree *tree, uint32_t slot, size_t place) {
 
 /* The roster runs moving, fixed, none. A slot crosses one boundary at a time, by a swap. */
 static void change_layer(BoxTree *tree, uint32_t slot, Layer layer) {
-    size_t ends[2] = {tree->upkeep[LAYER_MOVING].members, box_tree_count(tree)};
-    for (int at = tree->layers[slot]; at < (int)layer; at++) move_in_roster(tree, slot, --ends[at]);
-    for (int at = tree->layers[slot]; at > (int)layer; at--)
-        move_in_roster(tree, slot, ends[at - 1]++);
-    tree->upkeep[LAYER_MOVING].members = ends[0];
-    tree->upkeep[LAYER_FIXED].members = ends[1] - ends[0];
+    size_t *moving = &tree->upkeep[LAYER_MOVING].members,
+           *fixed = &tree->upkeep[LAYER_FIXED].members;
+    const Layer old = tree->layers[slot];
     tree->layers[slot] = (uint8_t)layer;
+    if (old == layer) return;
+
+    /* By way of the fixed layer, which borders on both others. */
+    size_t moving_end = *moving, fixed_end = moving_end + *fixed;
+    if (old == LAYER_MOVING) move_in_roster(tree, slot, --moving_end);
+    if (old == LAYER_NONE) move_in_roster(tree, slot, fixed_end++);
+    if (layer == LAYER_MOVING) move_in_roster(tree, slot, moving_end++);
+    if (layer == LAYER_NONE) move_in_roster(tree, slot, --fixed_end);
+    *moving = moving_end;
+    *fixed = fixed_end - moving_end;
 }
 
 void abut_box_tree_place(BoxTree *tree, uint32_t slot, Layer layer) {

@@ -93,7 +93,8 @@ abut_status abut_bvh_build(Bvh *bvh, Builder *builder, const Runtime *runtime, B
     bvh->items = bvh->nodes.count = bvh->free_count = 0;
     if (input.count == 0) return ABUT_OK;
     const size_t most_nodes = input.count / 3 + MAX_BVH_HEIGHT;
-    if (bvh->nodes.capacity == 0) { /* many a hierarchy is built once: leave it no spare room */
+    if (bvh->nodes.capacity == 0 &&
+        method != ABUT_BUILD_HILBERT) { /* built to last: no spare room */
         TRY(abut_reallocate(&runtime->allocator, &bvh->nodes.items, 0, most_nodes, sizeof(Node)));
         bvh->nodes.capacity = most_nodes;
     }

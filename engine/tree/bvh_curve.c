@@ -6,7 +6,7 @@
 #include "tree/kernels.h"
 #include "tree/sample.h"
 
-enum { KEY_GRAIN = 8192, RUN_STEP = 16, LONG_FACTOR = 16 };
+enum { KEY_GRAIN = 8192, RUN_STEP = 16, LONG_FACTOR = 4 };
 
 typedef struct Survey {
     double low[3], range[3]; /* of the centres */

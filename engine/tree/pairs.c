@@ -1,6 +1,7 @@
 /* The sorted pairs of a box tree. In most frames its candidates are still valid, already in order,
    and only need testing again. */
 #include "tree/pair_lists.h"
+#include "tree/sample.h"
 
 /* How long a choice that costs a walk to revisit is kept. */
 enum { PATIENCE = 16 };
@@ -75,16 +76,34 @@ static abut_status refuse(const Hunt *hunt) {
                 hunt->max_pairs, (size_t)MOST_PAIRS);
 }
 
+/* A list that proves too short costs a second walk, so searches for a few boxes estimate it. */
+static abut_status make_room(const Hunt *hunt) {
+    BoxTree *tree = hunt->tree;
+    Candidates *candidates = &tree->candidates;
+    const size_t count = tree->upkeep[LAYER_MOVING].members;
+    uint32_t slots[SAMPLE_SIZE];
+    const BuildInput sample = {tree->fat, slots, count > 4096 ? SAMPLE_SIZE : 0, tree->dimensions};
+    for (int i = 0; i < (int)sample.count; i++)
+        slots[i] = tree->roster[sample_row(i, SAMPLE_SIZE, count)];
+    Catch caught = {.limit = 64 * SAMPLE_SIZE};
+    const Walk walk = {&candidates->walker, tree->runtime, tree->dimensions, &caught};
+    TRY(abut_walk_items(&walk, &sample, &tree->bvh[LAYER_MOVING]));
+    const size_t found = MIN(atomic_load(&caught.count), caught.limit);
+    const size_t estimate = MAX(count / 2 / SAMPLE_SIZE * found, 4 * count);
+    TRY(RESET(&tree->runtime->allocator, candidates->list, MIN(estimate, hunt->budget)));
+
+    /* Room for mending too, so that the first stray does not allocate in a steady frame. */
+    TRY(RESET(&tree->runtime->allocator, candidates->fresh, count / 2));
+    return RESET(&tree->runtime->allocator, candidates->sorter.spare, candidates->list.count);
+}
+
 /* Finds candidates anew, by ever more exact means until they are few enough. */
 static abut_status find_candidates(const Hunt *hunt, bool *exact) {
     BoxTree *tree = hunt->tree;
     Candidates *candidates = &tree->candidates;
     Keys *list = &candidates->list;
     bool within = false;
-    /* A list that proves too short costs a second walk. */
-    const size_t guess = 3 * MAX(box_tree_count(tree), MIN(candidates->count, 1 << 20));
-    TRY(RESET(&tree->runtime->allocator, *list, guess));
-
+    TRY(make_room(hunt));
     if (tree->ranking.frames == 0 && !is_exact(tree)) {
         TRY(collect(hunt, walk_all, tree->bvh, hunt->budget, list, &within));
         candidates->valid = within;
