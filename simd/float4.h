@@ -64,6 +64,10 @@ static inline Float4 f4_less_equal(Float4 a, Float4 b) {
     return simde_mm_cmple_ps(a, b);
 }
 
+static inline Float4 f4_not_equal(Float4 a, Float4 b) {
+    return simde_mm_cmpneq_ps(a, b);
+}
+
 /* A comparison's result, a bit a lane. */
 static inline unsigned f4_bits(Float4 mask) {
     return (unsigned)simde_mm_movemask_ps(mask);

@@ -22,6 +22,7 @@ void abut_box_tree_free(BoxTree *tree) {
     Candidates *candidates = &tree->candidates;
     RELEASE(allocator, candidates->list);
     RELEASE(allocator, candidates->fresh);
+    RELEASE(allocator, candidates->hits);
     RELEASE(allocator, candidates->counts);
     RELEASE(allocator, candidates->dirty);
     abut_sorter_free(&candidates->sorter, allocator);

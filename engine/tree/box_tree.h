@@ -17,8 +17,9 @@ typedef enum Layer { LAYER_MOVING, LAYER_FIXED, LAYER_NONE } Layer;
 /* How a layer's hierarchy is faring. */
 typedef struct Upkeep {
     size_t members;
-    bool stale;      /* it must be built anew, and takes no edits until then */
-    bool tight;      /* every fat box is its box */
+    bool stale; /* it must be built anew, and takes no edits until then */
+    bool tight; /* every fat box is its box */
+    bool bare;  /* built from the boxes, with no fat ones or anchors written: good for one frame */
     bool located;    /* `leaves` and `cost` have been worked out since the build */
     size_t removals; /* since the last refresh */
     size_t edits, edits_checked;
@@ -31,7 +32,8 @@ typedef struct Upkeep {
 /* The pairs of fat boxes that overlap, kept in order from frame to frame. */
 typedef struct Candidates {
     Keys list;  /* of abut_pair, once sorted */
-    Keys fresh; /* on their way in, or out */
+    Keys fresh; /* on their way in */
+    ARRAY(bool) hits;
     Sorter sorter;
     Indices counts; /* by span */
     Walker walker;
@@ -137,6 +139,10 @@ abut_status abut_box_tree_rank(BoxTree *tree);
 static inline BuildInput layer_input(const BoxTree *tree, Layer layer, const Box *boxes) {
     const size_t first = layer == LAYER_FIXED ? tree->upkeep[LAYER_MOVING].members : 0;
     return (BuildInput){boxes, tree->roster + first, tree->upkeep[layer].members, tree->dimensions};
+}
+
+static inline const Box *held_boxes(const BoxTree *tree, Layer layer) {
+    return tree->upkeep[layer].bare ? tree->boxes : tree->fat;
 }
 
 static inline size_t box_tree_count(const BoxTree *tree) {

@@ -65,7 +65,7 @@ static Curve fit_curve(const Survey *survey, size_t count) {
         const double side = used ? widest * survey->size[k] : survey->range[k] + survey->size[k];
         if (used) curve.axes[curve.axis_count++] = k;
         curve.low[k] = to_float(survey->low[k]);
-        curve.high[k] = to_float(survey->low[k] + side);
+        curve.high[k] = to_float(survey->low[k] + MIN(side, FLT_MAX / 2));
         curve.scale[k] = used ? to_float(1 / side) : 0;
         curve.long_half_size[k] = to_float(LONG_FACTOR * survey->size[k] / 2);
     }

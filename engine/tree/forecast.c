@@ -4,10 +4,15 @@
 
 /* Fat boxes reach this share of their size ahead, on average. Further, and testing the candidates
    each frame costs more than the builds that are saved. No box reaches more than MAX_REACH. */
-#define REACH 0.45
-#define MAX_REACH 1.5f
+#define REACH 0.34
+#define MAX_REACH 2.0f
 
-#define MIN_HORIZON 3
+/* In shares of a box's size a frame: the fastest that fat boxes still pay for, and beyond which
+   boxes are nowhere near where they were. */
+#define FAST 0.3
+#define RESTLESS 1
+
+#define MIN_LIFE 3 /* frames that a build of fat boxes should serve */
 #define MAX_HORIZON 64
 #define MAX_PAUSE 16
 
@@ -74,8 +79,8 @@ void abut_forecast_renew(Forecast *forecast, const BuildInput *input, const Anch
     const uint32_t frames = time - forecast->time;
     if (forecast->expires) {
         const int longer = MIN(2 * forecast->next_pause + 1, MAX_PAUSE);
-        forecast->pause = frames < MIN_HORIZON ? forecast->next_pause : 0;
-        forecast->next_pause = frames < MIN_HORIZON ? longer : 0;
+        forecast->pause = frames < MIN_LIFE ? forecast->next_pause : 0;
+        forecast->next_pause = frames < MIN_LIFE ? longer : 0;
     }
     const int draws = (int)MIN(input->count, PROBE_COUNT);
     Rates rates = {0};
@@ -84,8 +89,9 @@ void abut_forecast_renew(Forecast *forecast, const BuildInput *input, const Anch
     forecast->time = time;
 
     const double motion = sample_quantile(&rates.motion, 0.6);
-    const double horizon = motion * MAX_HORIZON > REACH ? floor(REACH / motion) : MAX_HORIZON;
-    const bool worthwhile = horizon >= MIN_HORIZON && (forecast->pause == 0 || motion == 0);
+    const double horizon = motion * MAX_HORIZON > REACH ? ceil(REACH / motion) : MAX_HORIZON;
+    const bool worthwhile = motion < FAST && (forecast->pause == 0 || motion == 0);
+    forecast->restless = motion > RESTLESS;
     forecast->pause = MAX(forecast->pause - 1, 0);
     forecast->horizon = worthwhile ? (float)horizon : 0;
     forecast->expires = worthwhile && motion > 0;

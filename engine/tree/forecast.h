@@ -25,6 +25,7 @@ typedef struct Forecast {
     float size[4]; /* of the median box, by axis */
     float pad;     /* all round, as a share of that size, for motion that is not straight */
     bool expires;  /* whether so many move that the horizon calls for a new build */
+    bool restless; /* whether they move so far that not even anchors are of use */
 
     int pause, next_pause; /* builds to go without fat boxes, after those that did not last */
     uint32_t time;

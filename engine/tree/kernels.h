@@ -39,10 +39,10 @@ typedef struct TreeKernels {
     /* Gives the lesser of each pair << bits | the greater. */
     void (*pair_keys)(const WalkList *list, int bits, uint64_t *keys);
 
-    /* Copies the pairs whose boxes overlap or touch, and gives their number. Where floats tie,
-       the bounds decide, if there are any. It may write as many places as there are pairs. */
-    size_t (*keep_overlapping)(const Box *boxes, const Bounds *bounds, int dimensions,
-                               const abut_pair *pairs, size_t count, abut_pair *kept);
+    /* Tells for each pair whether its boxes overlap or touch, and gives how many do. Where floats
+       tie, the bounds decide, if there are any. */
+    size_t (*test_pairs)(const Box *boxes, const Bounds *bounds, int dimensions,
+                         const abut_pair *pairs, size_t count, bool *hits);
 } TreeKernels;
 
 DECLARE_KERNELS(TreeKernels, abut_tree_kernels);

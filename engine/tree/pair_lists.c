@@ -42,7 +42,7 @@ abut_status abut_sort_pairs(BoxTree *tree, const Slots *slots, Keys *keys, int b
     return abut_parallel_for(tree->runtime, keys->count, PAIR_GRAIN, keys_to_pairs, &job);
 }
 
-/* Both operations below first shorten each span where it lies, and then close the gaps. */
+/* Both operations below first count what each span keeps, and then write it in its place. */
 typedef struct Pass {
     const BoxTree *tree;
     const Slots *slots;
@@ -163,48 +163,62 @@ abut_status abut_merge_candidates(BoxTree *tree, const Slots *slots) {
     return ABUT_OK;
 }
 
-static size_t keep_overlapping(const Pass *pass, size_t begin, size_t end, abut_pair *kept) {
-    const BoxTree *tree = pass->tree;
-    const size_t count = SELECT_KERNELS(abut_tree_kernels, tree->runtime->isa)
-                             ->keep_overlapping(tree->boxes, tree->bounds, tree->dimensions,
-                                                pass->list + begin, end - begin, kept);
-    if (!pass->drop_fixed) return count;
-    size_t moving = 0;
-    for (size_t i = 0; i < count; i++)
-        if (tree->layers[kept[i].a] == LAYER_MOVING || tree->layers[kept[i].b] == LAYER_MOVING)
-            kept[moving++] = kept[i];
-    return moving;
-}
-
 static abut_status test_span(void *data, Span span) {
     const Pass *pass = data;
-    pass->starts[span.index] =
-        (uint32_t)keep_overlapping(pass, span.begin, span.end, pass->fresh + span.begin);
+    const BoxTree *tree = pass->tree;
+    const abut_pair *pairs = pass->list + span.begin;
+    bool *hits = tree->candidates.hits.items + span.begin;
+    const size_t count = span.end - span.begin;
+    size_t found =
+        SELECT_KERNELS(abut_tree_kernels, tree->runtime->isa)
+            ->test_pairs(tree->boxes, tree->bounds, tree->dimensions, pairs, count, hits);
+    for (size_t i = 0; pass->drop_fixed && i < count; i++)
+        if (tree->layers[pairs[i].a] == LAYER_FIXED && tree->layers[pairs[i].b] == LAYER_FIXED) {
+            found -= hits[i];
+            hits[i] = false;
+        }
+    pass->starts[span.index] = (uint32_t)found;
     return ABUT_OK;
+}
+
+static void gather_hits(const Pass *pass, size_t first, abut_pair *out, size_t count) {
+    const abut_pair *pairs = pass->list + first;
+    const bool *hits = pass->tree->candidates.hits.items + first;
+    for (size_t i = 0, found = 0; found < count; i++) {
+        const bool hit = hits[i];
+        out[found] = pairs[i];
+        found += hit;
+    }
 }
 
 static abut_status gather_span(void *data, Span span) {
     const Pass *pass = data;
     const uint32_t *starts = pass->starts + span.index;
-    memcpy(pass->out + starts[0], pass->fresh + span.begin,
-           (starts[1] - starts[0]) * sizeof *pass->out);
+    gather_hits(pass, span.begin, pass->out + starts[0], starts[1] - starts[0]);
+    return ABUT_OK;
+}
+
+/* One thread knows where each span's pairs go, and copies them while they are in the cache. */
+static abut_status test_and_gather_span(void *data, Span span) {
+    Pass *pass = data;
+    TRY(test_span(pass, span));
+    gather_hits(pass, span.begin, pass->out, pass->starts[span.index]);
+    pass->out += pass->starts[span.index];
     return ABUT_OK;
 }
 
 abut_status abut_test_candidates(BoxTree *tree, bool drop_fixed) {
     Candidates *candidates = &tree->candidates;
     const size_t count = candidates->list.count;
-    const bool serial = tree->runtime->threads == 1 || count <= PAIR_GRAIN;
-    if (!serial) TRY(RESET(&tree->runtime->allocator, candidates->fresh, count));
+    const bool serial = tree->runtime->threads == 1;
     Pass pass = {.drop_fixed = drop_fixed};
     size_t spans;
+    TRY(RESET(&tree->runtime->allocator, candidates->hits, count));
     TRY(begin_pass(tree, 0, &pass, &spans));
     candidates->pairs = pass.out;
-    if (serial) {
-        candidates->count = count ? keep_overlapping(&pass, 0, count, pass.out) : 0;
-        return ABUT_OK;
-    }
-    TRY(abut_parallel_for(tree->runtime, count, PAIR_GRAIN, test_span, &pass));
+    TRY(abut_parallel_for(tree->runtime, count, PAIR_GRAIN,
+                          serial ? test_and_gather_span : test_span, &pass));
     candidates->count = counts_to_starts(pass.starts, spans);
-    return abut_parallel_for(tree->runtime, count, PAIR_GRAIN, gather_span, &pass);
+    return serial ? ABUT_OK
+                  : abut_parallel_for(tree->runtime, count, PAIR_GRAIN, gather_span, &pass);
 }

@@ -82,7 +82,8 @@ static abut_status make_room(const Hunt *hunt) {
     Candidates *candidates = &tree->candidates;
     const size_t count = tree->upkeep[LAYER_MOVING].members;
     uint32_t slots[SAMPLE_SIZE];
-    const BuildInput sample = {tree->fat, slots, count > 4096 ? SAMPLE_SIZE : 0, tree->dimensions};
+    const BuildInput sample = {held_boxes(tree, LAYER_MOVING), slots,
+                               count > 4096 ? SAMPLE_SIZE : 0, tree->dimensions};
     for (int i = 0; i < (int)sample.count; i++)
         slots[i] = tree->roster[sample_row(i, SAMPLE_SIZE, count)];
     Catch caught = {.limit = 64 * SAMPLE_SIZE};

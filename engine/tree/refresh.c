@@ -126,7 +126,7 @@ static abut_status find_escapees(BoxTree *tree) {
                           escaped >= upkeep->members / (64 * EDIT_COST) &&
                           forecast_expired(&upkeep->forecast, tree->clock));
         upkeep->escapees.count = upkeep->stale ? 0 : escaped;
-        upkeep->tight &= upkeep->members == 0;
+        upkeep->tight = false;
     }
     return ABUT_OK;
 }
@@ -149,7 +149,7 @@ void abut_box_tree_unlink(BoxTree *tree, uint32_t slot) {
     const Layer layer = tree->layers[slot];
     Upkeep *upkeep = &tree->upkeep[layer];
     tree->fat[slot] = empty_box();
-    upkeep->stale |= ++upkeep->removals > edit_limit(upkeep);
+    upkeep->stale |= ++upkeep->removals > edit_limit(upkeep) || upkeep->bare;
     if (upkeep->stale) return;
     prepare_edits(tree, layer);
     abut_bvh_remove(&tree->bvh[layer], tree->leaves, slot);
@@ -213,9 +213,11 @@ static abut_status build_layer(BoxTree *tree, Layer layer, abut_build method, bo
     tree->candidates.valid = tree->candidates.answered = false;
     Fattening job = {tree, tight ? &no_room : &upkeep->forecast,
                      layer_input(tree, layer, tree->boxes)};
-    TRY(abut_parallel_for(tree->runtime, job.input.count, FATTEN_GRAIN, fatten_span, &job));
+    upkeep->bare = method == ABUT_BUILD_HILBERT && upkeep->forecast.restless;
+    if (!upkeep->bare)
+        TRY(abut_parallel_for(tree->runtime, job.input.count, FATTEN_GRAIN, fatten_span, &job));
     TRY(abut_bvh_build(&tree->bvh[layer], &tree->builder, tree->runtime,
-                       layer_input(tree, layer, tree->fat), method));
+                       layer_input(tree, layer, held_boxes(tree, layer)), method));
     upkeep->stale = upkeep->located = false;
     upkeep->tight = tight;
     upkeep->edits = upkeep->edits_checked = 0;
@@ -231,7 +233,7 @@ static abut_status renew_layer(BoxTree *tree, Layer layer) {
     abut_forecast_renew(&upkeep->forecast, &input, tree->anchors, tree->clock);
     const bool still = layer == LAYER_FIXED && settled && !upkeep->forecast.expires;
     return build_layer(tree, layer, still ? ABUT_BUILD_SAH : ABUT_BUILD_HILBERT,
-                       first || upkeep->forecast.horizon == 0);
+                       first || upkeep->bare || upkeep->forecast.horizon == 0);
 }
 
 static bool is_stale(const BoxTree *tree) {
@@ -243,7 +245,7 @@ abut_status abut_box_tree_refresh(BoxTree *tree) {
     tree->clock = MAX(tree->clock + 1, 1);
     tree->candidates.answered = false;
     for (Upkeep *upkeep = tree->upkeep; upkeep < tree->upkeep + 2; upkeep++)
-        upkeep->stale |= upkeep->built_at == 0 && upkeep->members > 0;
+        upkeep->stale |= upkeep->bare || (upkeep->built_at == 0 && upkeep->members > 0);
 
     if (is_stale(tree)) choose_frame(tree);
     TRY(find_escapees(tree));

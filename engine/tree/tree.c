@@ -108,7 +108,11 @@ abut_status abut_tree_set(abut_tree *tree, size_t count, const uint32_t *ids, ab
     abut_box_tree_touch(boxes, rows.batch);
     for (size_t i = 0; i < tree->batch.fresh.count; i++)
         abut_box_tree_place(boxes, tree->batch.fresh.items[i], LAYER_MOVING);
-    return abut_parallel_for(&tree->runtime, count, ROW_GRAIN, write_rows, &rows);
+    TRY(abut_parallel_for(&tree->runtime, count, ROW_GRAIN, write_rows, &rows));
+    /* Later frames will not need the lists of a first load. */
+    if (!ids && tree->batch.fresh.count == count && count > ROW_GRAIN)
+        abut_batch_buffers_free(&tree->batch, &tree->runtime.allocator);
+    return ABUT_OK;
 }
 
 abut_status abut_tree_get(const abut_tree *tree, size_t count, const uint32_t *ids,

@@ -3,7 +3,7 @@
 #include "simd/words.h"
 #include "tree/kernels.h"
 
-enum { KEY_BLOCK = 64, TEST_BLOCK = 128, PREFETCH_AHEAD = 32 };
+enum { KEY_BLOCK = 64, PREFETCH_AHEAD = 32 };
 
 /* Boxes that the grid does not suit take the last keys: one for each set of long axes, and one for
    lying outside. */
@@ -11,29 +11,37 @@ enum { OUTSIDE = 8, ODD_KEYS = 9 };
 
 typedef struct KeyBlock {
     float cells[3][KEY_BLOCK]; /* below 2^30 */
-    uint32_t odd[KEY_BLOCK];
+    float odd[KEY_BLOCK];
     uint32_t keys[KEY_BLOCK];
 } KeyBlock;
 
-static inline void read_cells(const Curve *curve, const Box *boxes, const uint64_t *keys,
-                              size_t count, KeyBlock *block) {
-    const Float4 low = f4_load(curve->low), high = f4_load(curve->high);
-    const Float4 scale = f4_load(curve->scale), long_half_size = f4_load(curve->long_half_size);
+static inline void read_cells(Curve curve, const Box *boxes, const uint64_t *keys, size_t count,
+                              KeyBlock *block) {
+    const Float4 zero = f4_splat(0), half = f4_splat(0.5f);
     for (size_t i = 0; i < KEY_BLOCK; i += 4) {
-        Float4 cells[4];
+        Float4 min[4], max[4], odd = zero, outside = zero;
         for (size_t j = 0; j < 4; j++) {
-            const Box *box = &boxes[(uint32_t)keys[MIN(i + j, count - 1)]];
-            const Float4 centre = box_centre(box);
-            const unsigned longer = f4_bits(f4_less(long_half_size, box_half_size(box))) & 7;
-            const unsigned outside =
-                f4_bits(f4_or(f4_less(centre, low), f4_less(high, centre))) & 7;
-            block->odd[i + j] = longer ? longer : (outside != 0) * OUTSIDE;
-            const Float4 offset = f4_min(f4_sub(centre, low), f4_splat(FLT_MAX));
-            const Float4 share = f4_mul(f4_max(offset, f4_splat(0)), scale);
-            cells[j] = f4_mul(f4_min(share, f4_splat(1 - 0x1p-24f)), f4_splat(0x1p30f));
+            const float *box = (const float *)&boxes[(uint32_t)keys[MIN(i + j, count - 1)]];
+            min[j] = f4_load(box);
+            max[j] = f4_load(box + 2); /* so its axes are rows 1 to 3 */
         }
-        f4_transpose(cells);
-        for (int k = 0; k < 3; k++) f4_store(block->cells[k] + i, cells[k]);
+        f4_transpose(min);
+        f4_transpose(max);
+        for (int k = 0; k < 3; k++) {
+            const Float4 low = f4_mul(min[k], half), high = f4_mul(max[k + 1], half);
+            const Float4 centre = f4_add(low, high);
+            const Float4 inside =
+                f4_min(f4_max(centre, f4_splat(curve.low[k])), f4_splat(curve.high[k]));
+            const Float4 is_long = f4_less(f4_splat(curve.long_half_size[k]), f4_sub(high, low));
+            odd = f4_add(odd, f4_and(is_long, f4_splat((float)(1 << k))));
+            outside = f4_or(outside, f4_not_equal(inside, centre));
+            const Float4 share =
+                f4_mul(f4_sub(inside, f4_splat(curve.low[k])), f4_splat(curve.scale[k]));
+            f4_store(block->cells[k] + i,
+                     f4_mul(f4_min(share, f4_splat(1 - 0x1p-24f)), f4_splat(0x1p30f)));
+        }
+        outside = f4_and(outside, f4_less_equal(odd, zero));
+        f4_store(block->odd + i, f4_add(odd, f4_and(outside, f4_splat(OUTSIDE))));
     }
 }
 
@@ -73,7 +81,7 @@ static void curve_keys(const Curve *curve, const Box *boxes, uint64_t *keys, siz
     KeyBlock block;
     for (size_t first = 0; first < count; first += KEY_BLOCK) {
         const size_t filled = MIN(KEY_BLOCK, count - first);
-        read_cells(curve, boxes, keys + first, filled, &block);
+        read_cells(*curve, boxes, keys + first, filled, &block);
         if (axes == 3)
             hilbert_keys(curve, 3, levels, &block);
         else if (axes == 2)
@@ -81,13 +89,14 @@ static void curve_keys(const Curve *curve, const Box *boxes, uint64_t *keys, siz
         else
             hilbert_keys(curve, 1, levels, &block);
         for (size_t i = 0; i < filled; i++) {
-            const uint32_t plain = MIN(block.keys[i] >> surplus, last_plain), odd = block.odd[i];
+            const uint32_t plain = MIN(block.keys[i] >> surplus, last_plain),
+                           odd = (uint32_t)(int32_t)block.odd[i];
             keys[first + i] = pair_key(odd ? last_plain + odd : plain, (uint32_t)keys[first + i]);
         }
     }
 }
 
-/* Testing and appending are separate loops, here and below. A store whose address waits on a test
+/* Testing and appending are separate loops. A store whose address waits on a test
    holds back the loads of the tests after it. */
 static inline void list_hits(const uint16_t *masks, WalkList *list) {
     size_t count = 0;
@@ -165,33 +174,25 @@ static ALWAYS_INLINE bool pair_overlaps(const Box *boxes, const Bounds *bounds, 
     return hit == clear ? hit : bounds_overlap(&bounds[pair->a], &bounds[pair->b]);
 }
 
-static ALWAYS_INLINE size_t keep_overlapping_in(const Box *boxes, const Bounds *bounds,
-                                                unsigned axes, const abut_pair *pairs, size_t count,
-                                                abut_pair *kept) {
-    size_t found = 0;
-    for (size_t first = 0; first < count; first += TEST_BLOCK) {
-        const abut_pair *block = pairs + first;
-        const size_t filled = MIN(TEST_BLOCK, count - first);
-        const abut_pair *ahead = count - first >= 2 * TEST_BLOCK ? block + PREFETCH_AHEAD : block;
-        bool hits[TEST_BLOCK];
-        for (size_t i = 0; i < filled; i++) {
-            prefetch(&boxes[ahead[i].b]);
-            prefetch(&boxes[ahead[i].b] + 1); /* a box may straddle two lines */
-            hits[i] = pair_overlaps(boxes, bounds, axes, &block[i]);
-        }
-        for (size_t i = 0; i < filled; i++) {
-            kept[found] = block[i];
-            found += hits[i];
-        }
+static ALWAYS_INLINE size_t test_pairs_in(const Box *boxes, const Bounds *bounds, unsigned axes,
+                                          const abut_pair *pairs, size_t count, bool *hits) {
+    size_t i = 0, found = 0;
+    for (; i + PREFETCH_AHEAD < count; i++) {
+        const Box *ahead = &boxes[pairs[i + PREFETCH_AHEAD].b];
+        prefetch(ahead);
+        prefetch(ahead + 1); /* a box may straddle two lines */
+        hits[i] = pair_overlaps(boxes, bounds, axes, &pairs[i]);
     }
+    for (; i < count; i++) hits[i] = pair_overlaps(boxes, bounds, axes, &pairs[i]);
+    for (i = 0; i < count; i++) found += hits[i];
     return found;
 }
 
-static size_t keep_overlapping(const Box *boxes, const Bounds *bounds, int dimensions,
-                               const abut_pair *pairs, size_t count, abut_pair *kept) {
-    if (!bounds) return keep_overlapping_in(boxes, NULL, 7, pairs, count, kept);
-    return keep_overlapping_in(boxes, bounds, (1u << dimensions) - 1, pairs, count, kept);
+static size_t test_pairs(const Box *boxes, const Bounds *bounds, int dimensions,
+                         const abut_pair *pairs, size_t count, bool *hits) {
+    if (!bounds) return test_pairs_in(boxes, NULL, 7, pairs, count, hits);
+    return test_pairs_in(boxes, bounds, (1u << dimensions) - 1, pairs, count, hits);
 }
 
 const TreeKernels KERNELS(abut_tree_kernels) = {curve_keys, step_nodes, step_boxes, pair_keys,
-                                                keep_overlapping};
+                                                test_pairs};

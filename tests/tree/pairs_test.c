@@ -142,6 +142,24 @@ Test(pairs, are_exact_on_uneven_input) {
     }
 }
 
+Test(pairs, equal_brute_force_as_restless_boxes_calm_down) {
+    for (int floats = 0; floats < 2; floats++) {
+        Scene scene = scene_create(3, floats, 300, 1, 1);
+        for (int frame = 0; frame < 60; frame++) {
+            const size_t moving = frame % 10 < 4 ? scene.count : 2;
+            for (size_t i = 0; i < moving; i++) scene_scatter(&scene, &scene.items[i], 7, 0);
+            scene_set(&scene, 0, moving);
+            if (frame % 3 == 0) {
+                CHECK_OK(abut_tree_remove(scene.tree, 1, NULL));
+                scene.items[0].live = false;
+            }
+            scene_check_pairs(&scene);
+            check_hierarchy(&scene.tree->boxes, LAYER_MOVING);
+        }
+        scene_destroy(&scene);
+    }
+}
+
 Test(pairs, tell_touching_from_one_ulp_apart) {
     Scene scene = scene_create(2, false, 3, 1, 1);
     scene.items[0] = (Item){{0, 0}, {0.1, 1}, .id = 0};
