@@ -25,7 +25,7 @@ static inline double random_between(Random *random, double low, double high) {
 }
 
 static inline uint32_t random_below(Random *random, size_t count) {
-    return (uint32_t)(random_bits(random) % count);
+    return count ? (uint32_t)(random_bits(random) % count) : 0;
 }
 
 static inline void random_shuffle(Random *random, uint32_t *items, size_t count) {
