@@ -208,6 +208,14 @@ static bool index_names(Document *document, Problem *problem) {
     return true;
 }
 
+/* A spreadsheet's row of sums reads as one huge body. */
+static void note_total(const Document *document, const ReadOptions *options) {
+    const char *last = document_name(document, document->count - 1);
+    if (options->note && last && (strcasecmp(last, "total") == 0 || strcasecmp(last, "sum") == 0))
+        options->note(options->note_context,
+                      "the last row is read as a body; remove it if it holds the columns' totals");
+}
+
 bool table_read(Document *document, const ReadOptions *options, Problem *problem) {
     Table *table = document->table = calloc(1, sizeof *table);
     if (!table) return OUT_OF_MEMORY(problem);
@@ -226,7 +234,9 @@ bool table_read(Document *document, const ReadOptions *options, Problem *problem
     records_close(&reader.row);
     document->bodies = reader.bodies.data;
     document->count = reader.bodies.size / sizeof *document->bodies;
-    return read && settle_mark(&reader) && index_names(document, problem);
+    read = read && settle_mark(&reader) && index_names(document, problem);
+    if (read) note_total(document, options);
+    return read;
 }
 
 void table_free(Table *table) {

@@ -11,14 +11,37 @@ static bool reads_back(NumberText *number, int digits, double value) {
     return strtod(number->text, NULL) == value;
 }
 
+/* The fewest digits that name a fraction, by Steele and White's method: stop once what is left is
+   nearer than half the way to a neighbouring double. From 1/64 up, it is exact in 64 bits. */
+static void write_fraction(char *text, double value) {
+    int exponent;
+    double mantissa = frexp(value, &exponent);
+    int bits = 55 - exponent; /* counted in quarters of the last place */
+    uint64_t one = UINT64_C(1) << bits, rest = (uint64_t)(mantissa * 0x1p55) & (one - 1);
+    uint64_t below = mantissa == 0.5 ? 1 : 2, above = 2;
+    *text++ = '.';
+    for (bool down = false, up = false; !down && !up;) {
+        rest *= 10, below *= 10, above *= 10;
+        int digit = (int)(rest >> bits);
+        rest &= one - 1;
+        down = rest < below, up = one - rest < above;
+        *text++ = (char)('0' + digit + (up && (!down || 2 * rest > one)));
+    }
+    *text = 0;
+}
+
+/* Searching with printf and strtod is slow, so it is left to the extremes. */
 NumberText number_text(double value) {
     NumberText number, shorter;
-    if (fabs(value) < 1e15 && value == trunc(value)) {
-        snprintf(number.text, sizeof number.text, "%lld", (long long)value);
+    double size = fabs(value);
+    if (size < 1e15 && (size >= 0x1p-6 || size == 0)) {
+        int length = snprintf(number.text, sizeof number.text, value < 0 ? "-%llu" : "%llu",
+                              (unsigned long long)size);
+        if (size != trunc(size)) write_fraction(number.text + length, size);
     } else if (!reads_back(&number, 16, value)) {
         snprintf(number.text, sizeof number.text, "%.17g", value);
     } else if (strlen(number.text) > 16 && reads_back(&shorter, 15, value)) {
-        return shorter; /* 9.3, whose 16 digits are 9.300000000000001 */
+        return shorter; /* the sixteenth digit was only the error of the binary form */
     }
     return number;
 }
