@@ -30,7 +30,7 @@ abut_status abut_inquiry_open(Inquiry *inquiry, const abut_query_def *def, size_
     if (def) TRY(abut_read_def("def", def, own, sizeof *own));
     if (count > SIZE_MAX / 128)
         return FAIL(ABUT_LIMIT_EXCEEDED, "count: %zu queries cannot fit in memory", count);
-    if (inquiry->merged) own->owners = NULL;
+    if (inquiry->rows == ROWS_ARE_BODIES) own->owners = NULL;
     TRY(check_def(own, inquiry->slots, count));
     if (own->max_hits == 0) own->max_hits = ((size_t)1 << 24) + 64 * count;
 

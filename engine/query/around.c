@@ -19,7 +19,7 @@ abut_status abut_ask_around(Asker *asker, size_t row) {
     const Transform at = row_transform(inquiry, row);
     const Bounds bounds = abut_shape_bounds(&inquiry->shape, &at, inquiry->dimensions);
     NearSearch search;
-    abut_near_begin(&search, inquiry->tree, &inquiry->domain, &bounds);
+    search_near(inquiry, &bounds, &search);
     for (uint32_t slot; !asker->done && near_next(&search, asker->limit, &slot);) {
         if (!is_visible(asker, slot)) continue;
         Transform image;
@@ -86,7 +86,7 @@ abut_status abut_ask_box(Asker *asker, size_t row) {
     Bounds box;
     TRY(read_box(inquiry, row, &box));
     NearSearch search;
-    abut_near_begin(&search, inquiry->tree, &inquiry->domain, &box);
+    search_near(inquiry, &box, &search);
     for (uint32_t slot; !asker->done && near_next(&search, asker->limit, &slot);) {
         if (!is_visible(asker, slot)) continue;
         const abut_image image = search.tour.images.at;

@@ -29,7 +29,7 @@ void abut_hits_destroy(abut_hits *hits) {
     RELEASE(&allocator, own->marks);
     RELEASE(&allocator, own->marked);
     RELEASE(&allocator, own->placements);
-    RELEASE(&allocator, own->swept_boxes);
+    RELEASE(&allocator, own->boxes);
     abut_bvh_free(&own->swept, &allocator);
     abut_builder_free(&own->builder, &allocator);
     abut_release(&allocator, own);
@@ -98,24 +98,42 @@ static uint64_t lay_out(char *block, size_t queries, size_t total, unsigned want
 }
 
 /* Adding 0 turns -0 into 0, which platforms' minima and maxima do not agree on. */
-static void copy_list(const HitList *list, const Columns *to, size_t start) {
-    for (size_t i = 0; i < list->hits.count; i++) {
-        const Hit *hit = &list->hits.items[i];
-        to->ids[start + i] = hit->id;
-        if (to->others) to->others[start + i] = hit->other;
-        if (to->distances) to->distances[start + i] = hit->distance + 0.0;
-    }
-    if (!to->points || !to->normals || !to->parts || !to->other_parts) return;
-    for (size_t i = 0; i < list->details.count; i++) {
-        const Detail *detail = &list->details.items[i];
-        vec3_store(to->points[start + i], add(detail->point, vec3(0, 0, 0)));
-        vec3_store(to->normals[start + i], add(detail->normal, vec3(0, 0, 0)));
-        to->parts[start + i] = detail->parts.a;
-        to->other_parts[start + i] = detail->parts.b;
-    }
+static void copy_hit(const HitList *list, size_t from, const Columns *to, size_t place) {
+    const Hit *hit = &list->hits.items[from];
+    to->ids[place] = hit->id;
+    if (to->others) to->others[place] = hit->other;
+    if (to->distances) to->distances[place] = hit->distance + 0.0;
+    if (!to->points) return;
+    const Detail *detail = &list->details.items[from];
+    vec3_store(to->points[place], add(detail->point, vec3(0, 0, 0)));
+    vec3_store(to->normals[place], add(detail->normal, vec3(0, 0, 0)));
+    to->parts[place] = detail->parts.a;
+    to->other_parts[place] = detail->parts.b;
 }
 
-abut_status abut_hits_publish(Hits *hits, size_t spans, size_t queries, unsigned columns) {
+typedef struct Copying {
+    const HitList *lists;
+    Turns turns;
+    Columns to;
+} Copying;
+
+static abut_status copy_lists(void *data, Span span) {
+    const Copying copying = *(const Copying *)data;
+    const Turns *turns = &copying.turns;
+    for (size_t i = span.begin; i < span.end; i++) {
+        const size_t end = MIN((i + 1) * turns->grain, turns->count);
+        for (size_t turn = i * turns->grain, from = 0; turn < end; turn++) {
+            const size_t *offsets = &copying.to.offsets[row_in_turn(turns, turn)];
+            for (size_t place = offsets[0]; place < offsets[1]; place++)
+                copy_hit(&copying.lists[i], from++, &copying.to, place);
+        }
+    }
+    return ABUT_OK;
+}
+
+abut_status abut_hits_publish(Hits *hits, const Runtime *runtime, Turns turns, unsigned columns) {
+    enum { LISTS_A_JOB = 64 };
+    const size_t queries = turns.count, spans = span_count(queries, turns.grain);
     const size_t total = count_hits(hits, spans);
     Columns to;
     const uint64_t size = lay_out(NULL, queries, total, columns, &to);
@@ -124,8 +142,8 @@ abut_status abut_hits_publish(Hits *hits, size_t spans, size_t queries, unsigned
 
     to.offsets[0] = 0;
     for (size_t i = 0; i < queries; i++) to.offsets[i + 1] = to.offsets[i] + hits->counts.items[i];
-    for (size_t i = 0, start = 0; i < spans; start += hits->lists.items[i++].hits.count)
-        copy_list(&hits->lists.items[i], &to, start);
+    TRY(abut_parallel_for(runtime, spans, LISTS_A_JOB, copy_lists,
+                          &(Copying){hits->lists.items, turns, to}));
 
     hits->view = (abut_hits){.query_count = queries,
                              .count = total,

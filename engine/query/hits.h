@@ -47,7 +47,7 @@ typedef struct Hits {
     Indices marked; /* the slots whose mark is not 0 */
 
     ARRAY(Placement) placements;
-    ARRAY(Box) swept_boxes;
+    ARRAY(Box) boxes; /* by row: where a query starts, or what a body sweeps */
     Bvh swept;
     Builder builder;
 } Hits;
@@ -55,8 +55,18 @@ typedef struct Hits {
 /* Makes sure of at least so many lists, counts and workers. */
 abut_status abut_hits_prepare(Hits *hits, size_t spans, size_t queries, int workers);
 
-/* Makes the first lists, whose queries have `counts` hits each, what the host sees. */
-abut_status abut_hits_publish(Hits *hits, size_t spans, size_t queries, unsigned columns);
+/* The order in which rows are asked: each list has `grain` turns. */
+typedef struct Turns {
+    const uint64_t *rows; /* in the low words; null if each turn is its row */
+    size_t count, grain;
+} Turns;
+
+static inline size_t row_in_turn(const Turns *turns, size_t turn) {
+    return turns->rows ? (uint32_t)turns->rows[turn] : turn;
+}
+
+/* Makes the lists, whose rows have `counts` hits each, what the host sees. */
+abut_status abut_hits_publish(Hits *hits, const Runtime *runtime, Turns turns, unsigned columns);
 
 /* Turns the first lists into one, as the hits of one query, nearest first. */
 abut_status abut_hits_merge(Hits *hits, size_t spans);

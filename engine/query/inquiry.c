@@ -3,7 +3,10 @@
 enum {
     QUERY_GRAIN = 128,
     /* A job adds its hits to the shared total no later than after this many. */
-    TALLY_STEP = 4096
+    TALLY_STEP = 4096,
+    /* With fewer queries, or fewer bodies, sorting the queries costs more than it saves. */
+    MANY = 4096,
+    LOOK_AHEAD = 4
 };
 
 static void fail(Asker *asker, abut_status status) {
@@ -34,8 +37,10 @@ void abut_offer(Asker *asker, Hit hit, const Detail *detail) {
         asker->done = true;
     }
     /* The commonest case by far needs no sorting. */
-    if (inquiry->keep == ABUT_NEAREST && hit.distance < asker->limit)
+    if (inquiry->keep == ABUT_NEAREST && hit.distance < asker->limit) {
         truncate_hits(list, asker->first);
+        asker->limit = hit.distance;
+    }
 
     if (PUSH(allocator, list->hits, hit) != ABUT_OK ||
         (wants_details(inquiry) && PUSH(allocator, list->details, *detail) != ABUT_OK))
@@ -47,6 +52,7 @@ void abut_offer(Asker *asker, Hit hit, const Detail *detail) {
 typedef struct Run {
     const Inquiry *inquiry;
     Ask *ask;
+    Turns turns;
     atomic_size_t total;
 } Run;
 
@@ -54,7 +60,7 @@ static abut_status ask_row(Asker *asker, Ask *ask, size_t row) {
     const Inquiry *inquiry = asker->inquiry;
     const uint32_t owner = inquiry->def.owners ? inquiry->def.owners[row] : ABUT_UNNAMED;
     asker->first = asker->list.hits.count;
-    asker->next_trim = inquiry->domain.periodic ? MIN(inquiry->keep, 64) : inquiry->keep;
+    asker->next_trim = MAX(2, inquiry->domain.periodic ? MIN(inquiry->keep, 64) : inquiry->keep);
     asker->limit = inquiry->limit;
     asker->owner = owner == ABUT_UNNAMED ? NO_SLOT : slot_of(inquiry->slots, owner);
     asker->done = false;
@@ -65,13 +71,22 @@ static abut_status ask_row(Asker *asker, Ask *ask, size_t row) {
     return ABUT_OK;
 }
 
+static void prefetch_row(const Inquiry *inquiry, size_t row) {
+    const abut_view *views[] = {&inquiry->positions, &inquiry->rotations, &inquiry->directions,
+                                &inquiry->min, &inquiry->max};
+    for (size_t i = 0; i < COUNT_OF(views); i++)
+        if (views[i]->rows) prefetch((const char *)views[i]->rows + row * views[i]->stride);
+}
+
 static abut_status ask_rows(Run *run, Asker *asker, Span span) {
     const size_t max_hits = run->inquiry->def.max_hits;
     size_t tallied = 0;
-    for (size_t row = span.begin; row < span.end; row++) {
-        TRY(ask_row(asker, run->ask, row));
+    for (size_t turn = span.begin; turn < span.end; turn++) {
+        if (run->turns.rows && turn + LOOK_AHEAD < run->turns.count)
+            prefetch_row(run->inquiry, row_in_turn(&run->turns, turn + LOOK_AHEAD));
+        TRY(ask_row(asker, run->ask, row_in_turn(&run->turns, turn)));
         const size_t fresh = asker->list.hits.count - tallied;
-        if (fresh < TALLY_STEP && row + 1 < span.end) continue;
+        if (fresh < TALLY_STEP && turn + 1 < span.end) continue;
         tallied += fresh;
         if (atomic_fetch_add_explicit(&run->total, fresh, memory_order_relaxed) + fresh > max_hits)
             return FAIL(ABUT_LIMIT_EXCEEDED,
@@ -122,19 +137,50 @@ static void clear_marks(Hits *hits) {
     while (hits->marked.count) hits->marks.items[hits->marked.items[--hits->marked.count]] = 0;
 }
 
+static abut_status note_starts(void *data, Span span) {
+    const Inquiry *inquiry = data;
+    const abut_view starts = inquiry->min.rows ? inquiry->min : inquiry->positions;
+    const Frame frame = {view_vec3(starts, 0, inquiry->dimensions), 1};
+    for (size_t row = span.begin; row < span.end; row++) {
+        const Bounds start = point_bounds(view_vec3(starts, row, inquiry->dimensions));
+        inquiry->hits->boxes.items[row] = frame_box(&frame, &start);
+    }
+    return ABUT_OK;
+}
+
+/* Queries that follow a curve through space find in the cache what the one before them loaded. A
+   sweep has that order from building its hierarchy. */
+static abut_status order_turns(Inquiry *inquiry, Turns *turns) {
+    Hits *hits = inquiry->hits;
+    const size_t count = inquiry->count;
+    if (count < MANY || count > MAX_IDS || inquiry->slots->live < MANY) return ABUT_OK;
+    if (inquiry->rows == ROWS_ARE_TRIALS) return ABUT_OK;
+    if (inquiry->rows == ROWS_ARE_QUERIES) {
+        const Runtime runtime = hits_runtime(inquiry);
+        TRY(RESET(&hits->allocator, hits->boxes, count));
+        TRY(RESET(&hits->allocator, hits->builder.keys, count));
+        TRY(abut_parallel_for(&runtime, count, MANY, note_starts, inquiry));
+        const BuildInput input = {hits->boxes.items, NULL, count, inquiry->dimensions};
+        TRY(abut_order_along_curve(&hits->builder, &runtime, &input));
+    }
+    turns->rows = hits->builder.keys.items;
+    return ABUT_OK;
+}
+
 static abut_status answer(Inquiry *inquiry, Ask *ask) {
     Hits *hits = inquiry->hits;
-    const size_t bodies_a_row = inquiry->merged ? 1 : MAX(inquiry->moved_count, 1);
-    const size_t grain = span_count(QUERY_GRAIN, bodies_a_row);
-    const size_t spans = span_count(inquiry->count, grain);
+    const size_t bodies_a_row = inquiry->rows == ROWS_ARE_TRIALS ? MAX(inquiry->moved_count, 1) : 1;
+    Run run = {inquiry, ask, {NULL, inquiry->count, span_count(QUERY_GRAIN, bodies_a_row)}};
+    const size_t spans = span_count(inquiry->count, run.turns.grain);
     TRY(set_marks(inquiry));
+    TRY(order_turns(inquiry, &run.turns));
     TRY(abut_hits_prepare(hits, spans, inquiry->count, inquiry->runtime->threads));
-
-    Run run = {.inquiry = inquiry, .ask = ask};
-    TRY(abut_parallel_for(inquiry->runtime, inquiry->count, grain, ask_span, &run));
-    if (!inquiry->merged) return abut_hits_publish(hits, spans, inquiry->count, inquiry->columns);
-    TRY(abut_hits_merge(hits, spans));
-    return abut_hits_publish(hits, 1, 1, inquiry->columns);
+    TRY(abut_parallel_for(inquiry->runtime, inquiry->count, run.turns.grain, ask_span, &run));
+    if (inquiry->rows == ROWS_ARE_BODIES) {
+        TRY(abut_hits_merge(hits, spans));
+        run.turns = (Turns){NULL, 1, 1};
+    }
+    return abut_hits_publish(hits, inquiry->runtime, run.turns, inquiry->columns);
 }
 
 abut_status abut_inquire(Inquiry *inquiry, Ask *ask) {

@@ -10,6 +10,9 @@
 /* A mark is 0, MARK_IGNORED, or one more than the row in which a trial or a sweep moves a body. */
 #define MARK_IGNORED UINT32_MAX
 
+/* The bodies of a sweep make up one query between them. */
+typedef enum RowKind { ROWS_ARE_QUERIES, ROWS_ARE_TRIALS, ROWS_ARE_BODIES } RowKind;
+
 typedef struct Inquiry {
     const Runtime *runtime;
     const BoxTree *tree; /* refreshed */
@@ -21,13 +24,13 @@ typedef struct Inquiry {
     abut_query_def def;
     Hits *hits;
     size_t count;
+    RowKind rows;
 
     /* What each query keeps. */
     size_t keep;
     double limit;
     HitOrder order;
     unsigned columns;
-    bool merged; /* whether all rows make up one query */
 
     /* The rows, as opened views. Each kind of query has its own few. */
     abut_shape shape;
@@ -83,6 +86,17 @@ void abut_offer(Asker *asker, Hit hit, const Detail *detail);
 
 /* Drops repeats and the surplus now, which brings the limit up to date. */
 void abut_trim(Asker *asker);
+
+/* The threads of what is asked, with the memory of who asks. */
+static inline Runtime hits_runtime(const Inquiry *inquiry) {
+    Runtime runtime = *inquiry->runtime;
+    runtime.allocator = inquiry->hits->allocator;
+    return runtime;
+}
+
+static inline void search_near(const Inquiry *inquiry, const Bounds *around, NearSearch *search) {
+    abut_near_begin(search, inquiry->tree, &inquiry->domain, around, inquiry->keep < ABUT_ANY);
+}
 
 static inline bool wants_details(const Inquiry *inquiry) {
     return inquiry->columns & COLUMN_DETAILS;

@@ -1,8 +1,9 @@
 /* Sorting hits in place, with no memory and no recursion. */
 #include "query/hits.h"
 
-/* Up to here insertion beats a heap. */
-enum { FEW_HITS = 48 };
+/* Insertion beats a heap on few hits, and on those that come nearly in order, as most do. It gives
+   way after this many moves a hit. */
+enum { MOVES_A_HIT = 12 };
 
 typedef struct Run {
     Hit *hits;
@@ -45,15 +46,20 @@ static void sift_down(Run run, size_t parent, size_t count) {
     }
 }
 
+static bool sort_by_insertion(Run run, size_t count) {
+    size_t moves = 0;
+    for (size_t i = 1; i < count; i++) {
+        if (moves > MOVES_A_HIT * count) return false;
+        for (size_t j = i; j > 0 && precedes(run, j, j - 1); j--, moves++) exchange(run, j, j - 1);
+    }
+    return true;
+}
+
 void abut_sort_hits(HitList *list, size_t first, HitOrder order) {
     const size_t count = list->hits.count - first;
     if (count < 2) return;
     const Run run = run_from(list, first, order);
-    if (count <= FEW_HITS) {
-        for (size_t i = 1; i < count; i++)
-            for (size_t j = i; j > 0 && precedes(run, j, j - 1); j--) exchange(run, j, j - 1);
-        return;
-    }
+    if (sort_by_insertion(run, count)) return;
     for (size_t i = count / 2; i-- > 0;) sift_down(run, i, count);
     for (size_t i = count - 1; i > 0; i--) {
         exchange(run, 0, i);

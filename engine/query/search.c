@@ -1,7 +1,13 @@
 #include "query/search.h"
 
+#include <string.h>
+
 /* A cast that may go further than this is worth a pass over the boxes to learn where they end. */
 enum { LONG_CAST = 64 };
+
+/* Up to this height a subtree is searched depth first: measured, a heap costs more than it saves.
+ */
+enum { LOW_HEIGHT = 1 };
 
 static const ImageRange no_images = {{{1, 1, 1}}, {{0, 0, 0}}};
 
@@ -89,17 +95,85 @@ static void tour_begin(Tour *tour, const BoxTree *tree, const Domain *domain, co
     tour->images.at = (abut_image){{0}};
 }
 
+static inline void frontier_push(NearSearch *search, uint64_t entry) {
+    uint64_t *heap = search->frontier;
+    int place = search->frontier_count++;
+    for (; place > 0 && heap[(place - 1) / 2] > entry; place = (place - 1) / 2)
+        heap[place] = heap[(place - 1) / 2];
+    heap[place] = entry;
+}
+
+/* The hole sinks to the bottom without a branch, and the last entry rises from there. */
+static inline uint64_t frontier_pop(NearSearch *search) {
+    uint64_t *heap = search->frontier;
+    const int count = --search->frontier_count;
+    const uint64_t least = heap[0], last = heap[count];
+    int place = 0;
+    for (int child = 1; child < count; place = child, child = 2 * child + 1) {
+        child += heap[child + 1] < heap[child];
+        heap[place] = heap[child];
+    }
+    for (; place > 0 && heap[(place - 1) / 2] > last; place = (place - 1) / 2)
+        heap[place] = heap[(place - 1) / 2];
+    heap[place] = last;
+    return least;
+}
+
+/* Floats that are not negative are in the order of their bits. */
+static inline uint64_t frontier_entry(float key, uint32_t child) {
+    uint32_t bits;
+    memcpy(&bits, &key, sizeof bits);
+    return pair_key(bits, child);
+}
+
+/* Opens nodes until the nearest is a low one, and hands that to the depth-first search. */
+static bool next_subtree(NearSearch *search, double limit) {
+    Pending *pending = &search->bvh.pending;
+    const double reach = MAX(limit, 0) * search->bvh.scale;
+    const float furthest = stretched_limit(reach * reach);
+    while (search->frontier_count > 0) {
+        const uint64_t entry = frontier_pop(search);
+        if (entry > frontier_entry(furthest, UINT32_MAX)) break;
+        const Node *node = &pending->nodes[(uint32_t)entry];
+        if (node->height <= LOW_HEIGHT || search->frontier_count + 4 > FRONTIER_SIZE) {
+            pending->depth = 1;
+            pending->stack[0].child = (uint32_t)entry;
+            pending->stack[0].key = 0;
+            return true;
+        }
+        Float4 lane_keys;
+        float keys[4];
+        unsigned lanes = near_lanes(&search->bvh, node, f4_splat(furthest), &lane_keys);
+        f4_store(keys, lane_keys);
+        for (lanes &= (1u << node->count) - 1; lanes; lanes &= lanes - 1) {
+            const int lane = lowest_bit(lanes);
+            frontier_push(search, frontier_entry(keys[lane], node->child[lane]));
+        }
+    }
+    search->frontier_count = 0;
+    return false;
+}
+
+static void near_layer(NearSearch *search, const Bvh *layer) {
+    bvh_near_begin(&search->bvh, layer);
+    search->frontier_count = 0;
+    if (!search->best_first || !layer->items) return;
+    search->bvh.pending.depth = 0;
+    frontier_push(search, frontier_entry(0, layer->root));
+}
+
 static void near_enter(NearSearch *search) {
-    bvh_near_begin(&search->bvh, first_layer(&search->tour));
+    near_layer(search, first_layer(&search->tour));
     bvh_near_aim(&search->bvh, &search->tour.tree->frame, &search->tour.bounds);
 }
 
 /* The query's own cell comes first, since what it holds brings the limit down. */
 void abut_near_begin(NearSearch *search, const BoxTree *tree, const Domain *domain,
-                     const Bounds *around) {
+                     const Bounds *around, bool best_first) {
     Tour *tour = &search->tour;
     tour_begin(tour, tree, domain, around);
     search->widened = false;
+    search->best_first = best_first;
     if (domain->periodic) {
         const Vec3 centre = bounds_centre(around);
         for (int k = 0; k < 3; k++)
@@ -112,9 +186,10 @@ void abut_near_begin(NearSearch *search, const BoxTree *tree, const Domain *doma
 
 bool abut_near_advance(NearSearch *search, double limit) {
     Tour *tour = &search->tour;
+    if (search->frontier_count && next_subtree(search, limit)) return true;
     const Bvh *layer = next_layer(tour);
     if (layer) {
-        bvh_near_begin(&search->bvh, layer);
+        near_layer(search, layer);
         return true;
     }
     if (!tour->domain->periodic) return false;

@@ -2,7 +2,7 @@
    layers and every periodic image that can matter:
 
        NearSearch search;
-       abut_near_begin(&search, tree, domain, &bounds);
+       abut_near_begin(&search, tree, domain, &bounds, best_first);
        for (uint32_t slot; near_next(&search, limit, &slot);) ... search.tour.images.at ...
 
    As in bvh_nearest.h, a few beyond the limit come too. A slot comes once for each image. */
@@ -58,14 +58,22 @@ typedef struct Tour {
     Layer layer;
 } Tour;
 
+enum { FRONTIER_SIZE = 256 };
+
+/* Within a fixed limit, depth first is quickest. Where hits bring the limit down, the nearest of
+   all that is pending comes first, since one wrong turn near the root would leave it high for long.
+ */
 typedef struct NearSearch {
     Tour tour;
     bool widened; /* whether it has gone on from the query's own cell to those around */
-    BvhNear bvh;
+    bool best_first;
+    BvhNear bvh; /* also takes any subtree for which the frontier has no room */
+    int frontier_count;
+    uint64_t frontier[FRONTIER_SIZE]; /* a heap: the bits of a key, over a node */
 } NearSearch;
 
 void abut_near_begin(NearSearch *search, const BoxTree *tree, const Domain *domain,
-                     const Bounds *around);
+                     const Bounds *around, bool best_first);
 bool abut_near_advance(NearSearch *search, double limit);
 
 static ALWAYS_INLINE bool near_next(NearSearch *search, double limit, uint32_t *slot) {

@@ -78,7 +78,7 @@ static abut_status place_span(void *data, Span span) {
         Bounds swept = swept_bounds(inquiry, row);
         moved->home = (abut_image){{0}};
         if (inquiry->domain.periodic) moved->home = abut_move_home(&inquiry->domain, &swept);
-        inquiry->hits->swept_boxes.items[row] = frame_box(&inquiry->tree->frame, &swept);
+        inquiry->hits->boxes.items[row] = frame_box(&inquiry->tree->frame, &swept);
     }
     return ABUT_OK;
 }
@@ -127,6 +127,8 @@ static void against_still(Asker *asker, const Party *moved, uint32_t own_slot) {
     CastSearch search;
     abut_cast_begin(&search, inquiry->tree, &inquiry->domain, &asker->extent, &start,
                     moved->motion.velocity);
+    /* A body that turns is not the same on its next time round the period. */
+    if (moved->motion.rate > 0) search.end = INFINITY;
     for (uint32_t slot; !asker->done && cast_next(&search, inquiry->time_step, &slot);) {
         if (!is_visible(asker, slot) || !can_meet(broad, own_slot, slot)) continue;
         const abut_shape *shape = &broad->bodies->shapes[slot];
@@ -197,12 +199,11 @@ abut_status abut_run_sweep(Inquiry *inquiry) {
     enum { PLACING_GRAIN = 1024 };
     Hits *hits = inquiry->hits;
     const size_t count = inquiry->moved_count;
-    Runtime runtime = *inquiry->runtime;
-    runtime.allocator = hits->allocator;
+    const Runtime runtime = hits_runtime(inquiry);
     TRY(RESET(&hits->allocator, hits->placements, count));
-    TRY(RESET(&hits->allocator, hits->swept_boxes, count));
+    TRY(RESET(&hits->allocator, hits->boxes, count));
     TRY(abut_parallel_for(&runtime, count, PLACING_GRAIN, place_span, inquiry));
-    const BuildInput input = {hits->swept_boxes.items, NULL, count, inquiry->dimensions};
+    const BuildInput input = {hits->boxes.items, NULL, count, inquiry->dimensions};
     if (count)
         TRY(abut_bvh_build(&hits->swept, &hits->builder, &runtime, input, ABUT_BUILD_HILBERT));
     return abut_inquire(inquiry, ask_sweep);

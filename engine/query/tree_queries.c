@@ -55,7 +55,7 @@ static abut_status ask_nearest(Asker *asker, size_t row) {
     const Inquiry *inquiry = asker->inquiry;
     const Bounds point = point_bounds(view_vec3(inquiry->positions, row, inquiry->dimensions));
     NearSearch search;
-    abut_near_begin(&search, inquiry->tree, &inquiry->domain, &point);
+    search_near(inquiry, &point, &search);
     for (uint32_t slot; !asker->done && near_next(&search, asker->limit, &slot);) {
         if (!is_visible(asker, slot)) continue;
         const Bounds box = box_tree_bounds(inquiry->tree, slot);

@@ -17,7 +17,7 @@ static void offer_pair(Asker *asker, uint32_t a, const Transform *at_a, uint32_t
 static void against_the_rest(Asker *asker, const Placement *moved) {
     const Inquiry *inquiry = asker->inquiry;
     NearSearch search;
-    abut_near_begin(&search, inquiry->tree, &inquiry->domain, &moved->bounds);
+    search_near(inquiry, &moved->bounds, &search);
     for (uint32_t slot; !asker->done && near_next(&search, asker->limit, &slot);) {
         if (!is_visible(asker, slot) || !can_meet(inquiry->broad, moved->slot, slot)) continue;
         Transform image;

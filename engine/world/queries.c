@@ -105,6 +105,7 @@ abut_status abut_world_cast_shapes(const abut_world *world, const abut_query_def
 
 static abut_status run_trials(Inquiry *inquiry, size_t body_count, const uint32_t *ids,
                               abut_view positions, abut_view rotations) {
+    inquiry->rows = ROWS_ARE_TRIALS;
     TRY(take_moved(inquiry, body_count, ids));
     if (body_count && inquiry->count > SIZE_MAX / 128 / body_count)
         return FAIL(ABUT_LIMIT_EXCEEDED, "count: %zu trials cannot fit in memory", inquiry->count);
@@ -141,7 +142,8 @@ static abut_status open_optional(const char *name, abut_view *view, size_t count
 abut_status abut_world_sweep(const abut_world *world, const abut_query_def *def, size_t count,
                              const uint32_t *ids, abut_view velocities,
                              abut_view angular_velocities, double time_step, abut_hits *hits) {
-    Inquiry inquiry = {.merged = true, .directions = velocities, .spins = angular_velocities};
+    Inquiry inquiry = {
+        .rows = ROWS_ARE_BODIES, .directions = velocities, .spins = angular_velocities};
     TRY(open_world(&inquiry, world, def, count, hits));
     TRY(take_moved(&inquiry, count, ids));
     TRY(open_optional("velocities", &inquiry.directions, count, inquiry.dimensions));

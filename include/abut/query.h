@@ -45,8 +45,8 @@ typedef struct abut_hits {
     const uint32_t *other_parts; /* the same for the other body, or for the query's shape */
 } abut_hits;
 
-/* Makes empty hits, which the caller destroys. They keep their memory, so a call that is no larger
-   than earlier ones allocates nothing. A null allocator means malloc. */
+/* Makes empty hits, which the caller destroys. They keep their memory, so calls of a steady size
+   soon allocate nothing. A null allocator means malloc. */
 ABUT_API abut_status abut_hits_create(const abut_allocator *allocator, abut_hits **hits);
 
 /* Takes null. */
@@ -64,7 +64,7 @@ typedef struct abut_query_def {
     uint64_t mask;           /* unless all ones, only bodies with a category in it are found */
     const uint32_t *ignored; /* ids that no query finds */
     size_t ignored_count;
-    const uint32_t *owners; /* null, or for each query an id that it alone does not find */
+    const uint32_t *owners; /* null, or for each query an id that it skips, or ABUT_UNNAMED */
 } abut_query_def;
 
 static inline abut_query_def abut_query_defaults(void) {
@@ -127,8 +127,9 @@ ABUT_API abut_status abut_world_nearest_to_shapes(const abut_world *world,
                                                   abut_view positions, abut_view rotations,
                                                   size_t keep, abut_hits *hits);
 
-/* Where each ray first meets each body, as abut_tree_cast_rays. Along a periodic axis a ray never
-   leaves the world, so max_distance must end it within 65,536 periods. */
+/* Where each ray first meets each body, as abut_tree_cast_rays. In a periodic world, a ray that
+   could still find a hit to keep after 65,536 periods gives ABUT_LIMIT_EXCEEDED: set max_distance.
+ */
 ABUT_API abut_status abut_world_cast_rays(const abut_world *world, const abut_query_def *def,
                                           size_t count, abut_view origins, abut_view directions,
                                           size_t keep, abut_hits *hits);
@@ -142,7 +143,8 @@ ABUT_API abut_status abut_world_cast_shapes(const abut_world *world, const abut_
 
 /* Trial poses: query i puts body ids[j] at the pose in row i * body_count + j, without changing
    the world. Null ids mean 0..body_count-1. Those bodies are checked against the others and each
-   other, under the world's filters as well as the def's.
+   other, under the world's filters as well as the def's: so two anchored bodies do not meet unless
+   the world has anchored_pairs. Refuses a repeated id.
 
    A trial in which anything overlaps or touches gets one hit, as with ABUT_ANY. */
 ABUT_API abut_status abut_world_trial_overlaps(const abut_world *world, const abut_query_def *def,

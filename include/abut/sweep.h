@@ -19,7 +19,8 @@ extern "C" {
    touches already, to time_step. Details are as they will be at that time. A time may be early by
    the accuracy of a distance, and is never late, so no impact is missed.
 
-   Errors and thread safety are as in query.h. The def's `owners` and `max_distance` are unused. */
+   Errors and thread safety are as in query.h. The def's `owners` and `max_distance` are unused. A
+   body that turns over 10,000 radians, or covers over 32 periods, gives ABUT_LIMIT_EXCEEDED. */
 ABUT_API abut_status abut_world_sweep(const abut_world *world, const abut_query_def *def,
                                       size_t count, const uint32_t *ids, abut_view velocities,
                                       abut_view angular_velocities, double time_step,
