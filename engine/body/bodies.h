@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/slots.h"
-#include "shape/shape.h"
+#include "shape/parts.h"
 
 #include <abut/world.h>
 
@@ -43,10 +43,13 @@ typedef struct Bodies {
     int32_t *priorities;
     Filter *filters;
     uint8_t *flags;
-    uint64_t *births; /* the history's frame when the body was added */
+    uint64_t *births; /* the frame in which the body was added */
 
     Pairs excluded; /* of ids, sorted */
     Census census;
+    uint64_t frame;    /* how often the contacts' history has advanced */
+    uint64_t arrivals; /* bodies added in this frame */
+    uint64_t revision; /* rises with any change to a body but its pose */
 } Bodies;
 
 void abut_bodies_free(Bodies *bodies, const abut_allocator *allocator);
@@ -57,14 +60,27 @@ abut_status abut_bodies_reserve(Bodies *bodies, const abut_allocator *allocator)
 /* Null if all is well, or else the cause. */
 const char *abut_body_fault(const abut_body_def *def, int dimensions);
 
-/* A slot that is written must be free or have been read into `def`, and its bounds need updating
-   afterwards. */
+/* A slot that is written must have been cleared, or never used, and its bounds need updating
+   afterwards. Neither that nor clearing counts references to geometry. */
 abut_body_def abut_body_read(const Bodies *bodies, uint32_t slot);
 void abut_body_write(Bodies *bodies, uint32_t slot, const abut_body_def *def);
 void abut_body_clear(Bodies *bodies, uint32_t slot);
 
+/* Clears and writes, keeping what a def does not hold. */
+void abut_body_replace(Bodies *bodies, uint32_t slot, const abut_body_def *def);
+
 /* Gives a body a checked shape, moving the reference to any geometry. */
 void abut_body_set_shape(Bodies *bodies, uint32_t slot, const abut_shape *shape);
+
+/* Null for a shape that has none, whatever its field holds. */
+static inline abut_geometry *shape_geometry(const abut_shape *shape) {
+    return has_geometry(shape) ? shape->geometry : NULL;
+}
+
+/* Such a body is always anchored. */
+static inline bool is_unbounded(const abut_shape *shape) {
+    return shape->type == ABUT_SHAPE_PLANE || is_container(shape);
+}
 
 static inline size_t slot_count(const Bodies *bodies) {
     return bodies->slots.ids.count;

@@ -7,6 +7,7 @@
 #include "shape/shape.h"
 
 #include <abut/contacts.h>
+#include <float.h>
 
 /* All zero is an open space. */
 typedef struct Domain {

@@ -21,10 +21,18 @@ typedef struct Broad {
     BoxTree tree;
     ARRAY(abut_image) homes; /* by slot, under a period: the image that the tree holds */
     Seams seams;
+    Pairs overlaps; /* by id */
+    Keys tallies;   /* of those, by span */
 
     atomic_bool fresh; /* whether the hierarchies are up to date */
     Lock lock;         /* held by the one of many readers that refreshes */
 } Broad;
+
+/* What a body's bounds are grown by: a little more than its share of any pair's margin, however
+   that sum is rounded. */
+static inline double bounds_growth(double world_margin, double body_margin) {
+    return (body_margin + world_margin / 2) * (1 + 4 * DBL_EPSILON);
+}
 
 /* The runtime and the bodies must outlive it. */
 void abut_broad_init(Broad *broad, const Runtime *runtime, Bodies *bodies);
@@ -58,6 +66,14 @@ abut_status abut_broad_refresh(const Broad *broad);
 abut_status abut_broad_pairs(Broad *broad, bool anchored_pairs, const abut_pair **pairs,
                              size_t *count);
 
+/* The same pairs once they have passed those two, by id. */
+abut_status abut_broad_overlaps(Broad *broad, const abut_pair **pairs, size_t *count);
+
+/* While false, abut_keep_overlaps keeps every pair. */
+static inline bool pairs_need_sifting(const Broad *broad) {
+    return broad->bodies->census.planes > 0 || filters_in_use(broad->bodies);
+}
+
 /* False if one of two slots is a plane that the other's bounds, with the margins, fall short of. */
 bool abut_reaches_plane(const Broad *broad, uint32_t a, uint32_t b);
 
@@ -69,6 +85,15 @@ size_t abut_keep_overlaps(const Broad *broad, const abut_pair *pairs, size_t cou
 /* The image of b that is nearest to a, both where the host has them: no shift in an open space or
    for a plane. It goes by the centres of the tree's bounds. */
 abut_image abut_pair_image(const Broad *broad, uint32_t a, uint32_t b);
+
+/* Where b is for its contact with a. */
+static inline Transform nearest_transform(const Broad *broad, uint32_t a, uint32_t b) {
+    Transform transform = broad->bodies->transforms[b];
+    if (broad->domain.periodic)
+        transform.position =
+            add(transform.position, image_offset(&broad->domain, abut_pair_image(broad, a, b)));
+    return transform;
+}
 
 /* Where the image is that the tree holds. */
 static inline Transform home_transform(const Broad *broad, uint32_t slot) {

@@ -4,11 +4,11 @@
 #include "body/domain.h"
 #include "tree/box_tree.h"
 
-typedef struct SeamSpan SeamSpan;
-
 /* Buffers that are kept between calls. All zero is an empty one. */
 typedef struct Seams {
-    ARRAY(SeamSpan) spans;
+    Indices tops; /* the subtrees that are the jobs */
+    Pairs found;  /* across the boundary, in no order */
+    Pairs sorted;
     Keys keys;
     Sorter sorter;
     Pairs pairs;

@@ -1,12 +1,9 @@
 /* abut_world: the stages, and what they keep between calls. */
 #pragma once
 
-#include "broad/broad.h"
-
-#include <abut/contacts.h>
-
-typedef struct Contacts Contacts;
-typedef struct Corrector Corrector;
+#include "base/input.h"
+#include "contact/contacts.h"
+#include "solve/correct.h"
 
 /* A stage that others add keeps its state behind a pointer here, null until it is first used, and
    abut_world_destroy frees it. */
@@ -18,14 +15,31 @@ struct abut_world {
     Bodies bodies;
     Broad broad;
     BatchBuffers batch;
-    Indices changed; /* scratch of the calls that change bodies */
-    Pairs pairs;     /* of abut_world_pairs */
+    Indices changed, tallies; /* scratch of the calls that change bodies */
 
-    Contacts *contacts;
-    Corrector *corrector;
+    Contacts contacts;
+    Corrector corrector;
 };
 
 /* What a function that takes a const world calls before it searches world->broad.tree. */
 static inline abut_status world_refresh(const abut_world *world) {
     return abut_broad_refresh(&world->broad);
+}
+
+/* Refuses a body that does not fit the period, in a message that names the argument and the row. */
+static inline abut_status check_fit(const abut_world *world, const char *name, size_t row,
+                                    const abut_shape *shape, const Transform *transform,
+                                    double margin) {
+    const Broad *broad = &world->broad;
+    const char *fault =
+        abut_domain_fault(&broad->domain, shape, transform, bounds_growth(broad->margin, margin),
+                          world->def.dimensions);
+    return fault ? INVALID("%s, row %zu: %s", name, row, fault) : ABUT_OK;
+}
+
+/* The slots of ids that are to be changed. */
+static inline abut_status find_batch(abut_world *world, size_t count, const uint32_t *ids,
+                                     Batch *batch) {
+    return abut_slots_find(&world->bodies.slots, &world->runtime.allocator, count, ids,
+                           &world->batch, batch);
 }

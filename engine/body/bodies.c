@@ -1,0 +1,122 @@
+#include "body/bodies.h"
+
+void abut_bodies_free(Bodies *bodies, const abut_allocator *allocator) {
+    for (uint32_t slot = 0; slot < slot_count(bodies); slot++)
+        if (body_id(bodies, slot) != NO_ID)
+            abut_geometry_release(shape_geometry(&bodies->shapes[slot]));
+    void *const columns[] = {bodies->shapes,  bodies->transforms, bodies->orientations,
+                             bodies->masses,  bodies->margins,    bodies->priorities,
+                             bodies->filters, bodies->flags,      bodies->births};
+    for (size_t i = 0; i < COUNT_OF(columns); i++) abut_release(allocator, columns[i]);
+    RELEASE(allocator, bodies->excluded);
+    abut_slots_free(&bodies->slots, allocator);
+}
+
+abut_status abut_bodies_reserve(Bodies *bodies, const abut_allocator *allocator) {
+    const size_t kept = bodies->capacity;
+    if (slot_count(bodies) <= kept) return ABUT_OK;
+    const size_t capacity = MAX(slot_count(bodies), kept + kept / 2 + 4);
+#define GROW(column) TRY(abut_reallocate(allocator, &(column), kept, capacity, sizeof *(column)))
+    GROW(bodies->shapes);
+    GROW(bodies->transforms);
+    GROW(bodies->orientations);
+    GROW(bodies->masses);
+    GROW(bodies->margins);
+    GROW(bodies->priorities);
+    GROW(bodies->filters);
+    GROW(bodies->births);
+    GROW(bodies->flags);
+#undef GROW
+    memset(bodies->flags + kept, 0, capacity - kept);
+    bodies->capacity = capacity;
+    return ABUT_OK;
+}
+
+const char *abut_body_fault(const abut_body_def *def, int dimensions) {
+    const char *fault = abut_shape_fault(&def->shape, dimensions);
+    if (!fault) fault = abut_pose_fault(&def->pose, dimensions);
+    if (fault) return fault;
+    if (isnan(def->mass)) return "mass is NaN";
+    if (def->mass <= 0) return "mass must be above 0";
+    if (isinf(def->mass)) return "mass is infinite; anchor the body instead";
+    if (isnan(def->margin)) return "margin is NaN";
+    if (def->margin < 0) return "margin is negative";
+    return def->margin > ABUT_MAX_LENGTH ? "margin is infinite, or above 1e50" : NULL;
+}
+
+/* Counts a body in (1) or out (-1). */
+static void count_body(Bodies *bodies, uint32_t slot, int sign) {
+    bodies->revision++;
+    if (!is_enabled(bodies, slot)) return;
+    const size_t step = (size_t)sign;
+    const Filter *filter = &bodies->filters[slot];
+    Census *census = &bodies->census;
+    census->enabled += step;
+    census->anchored += step * is_anchored(bodies, slot);
+    census->sensors += step * !is_solid(bodies, slot);
+    census->planes += step * is_plane(bodies, slot);
+    census->concave += step * is_concave(&bodies->shapes[slot]);
+    census->selective += step * (!filter->category || filter->mask != UINT64_MAX || filter->actor);
+    census->margins += step * (bodies->margins[slot] != 0);
+}
+
+abut_body_def abut_body_read(const Bodies *bodies, uint32_t slot) {
+    abut_body_def def = abut_body_defaults();
+    def.shape = bodies->shapes[slot];
+    vec3_store(def.pose.position, bodies->transforms[slot].position);
+    if (bodies->dimensions == 3)
+        memcpy(def.pose.rotation, bodies->orientations[slot].at, sizeof def.pose.rotation);
+    else
+        def.pose.angle = bodies->orientations[slot].at[0];
+    def.mass = bodies->masses[slot];
+    def.margin = bodies->margins[slot];
+    def.category = bodies->filters[slot].category;
+    def.mask = bodies->filters[slot].mask;
+    def.priority = bodies->priorities[slot];
+    def.actor = bodies->filters[slot].actor;
+    def.self_collision = bodies->flags[slot] & BODY_SELF_COLLISION;
+    def.anchored = is_anchored(bodies, slot);
+    def.enabled = is_enabled(bodies, slot);
+    def.sensor = bodies->flags[slot] & BODY_SENSOR;
+    return def;
+}
+
+void abut_body_write(Bodies *bodies, uint32_t slot, const abut_body_def *def) {
+    Orientation orientation = {{def->pose.angle}};
+    if (bodies->dimensions == 3) memcpy(orientation.at, def->pose.rotation, sizeof orientation.at);
+    bodies->shapes[slot] = def->shape;
+    bodies->transforms[slot] = pose_transform(&def->pose, bodies->dimensions);
+    bodies->orientations[slot] = orientation;
+    bodies->masses[slot] = def->mass;
+    bodies->margins[slot] = def->margin;
+    bodies->priorities[slot] = def->priority;
+    bodies->filters[slot] = (Filter){def->category, def->mask, def->actor};
+    bodies->flags[slot] =
+        (uint8_t)((def->enabled ? BODY_ENABLED : 0) |
+                  (def->anchored || is_unbounded(&def->shape) ? BODY_ANCHORED : 0) |
+                  (def->sensor ? BODY_SENSOR : 0) |
+                  (def->self_collision ? BODY_SELF_COLLISION : 0));
+    count_body(bodies, slot, 1);
+}
+
+void abut_body_clear(Bodies *bodies, uint32_t slot) {
+    count_body(bodies, slot, -1);
+    bodies->flags[slot] = 0;
+}
+
+void abut_body_replace(Bodies *bodies, uint32_t slot, const abut_body_def *def) {
+    const uint8_t excludes = bodies->flags[slot] & BODY_EXCLUDES;
+    abut_body_clear(bodies, slot);
+    abut_body_write(bodies, slot, def);
+    bodies->flags[slot] |= excludes;
+}
+
+void abut_body_set_shape(Bodies *bodies, uint32_t slot, const abut_shape *shape) {
+    abut_geometry *const old = shape_geometry(&bodies->shapes[slot]);
+    abut_geometry_retain(shape_geometry(shape));
+    count_body(bodies, slot, -1);
+    bodies->shapes[slot] = *shape;
+    if (is_unbounded(shape)) bodies->flags[slot] |= BODY_ANCHORED;
+    count_body(bodies, slot, 1);
+    abut_geometry_release(old);
+}

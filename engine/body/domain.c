@@ -1,0 +1,50 @@
+#include "body/domain.h"
+
+/* A right angle in floats leaves this much of a plane's normal on the axis that it turned from. */
+#define PLANE_TILT 2e-7
+
+const char *abut_domain_fault(const Domain *domain, const abut_shape *shape,
+                              const Transform *transform, double growth, int dimensions) {
+    static const char *const across[] = {"a plane must run along x, which has a period",
+                                         "a plane must run along y, which has a period",
+                                         "a plane must run along z, which has a period"};
+    static const char *const wide[] = {
+        "the body is too large for the period: on x, with margins, it must be under half of it",
+        "the body is too large for the period: on y, with margins, it must be under half of it",
+        "the body is too large for the period: on z, with margins, it must be under half of it"};
+    if (!domain->periodic) return NULL;
+    if (shape->type == ABUT_SHAPE_PLANE) {
+        const Vec3 normal = abut_turned_plane(shape, &transform->rotation, dimensions).normal;
+        for (int k = 0; k < dimensions; k++)
+            if (domain->period.at[k] > 0 && fabs(normal.at[k]) > PLANE_TILT) return across[k];
+        return NULL;
+    }
+    const Transform turned = {.rotation = transform->rotation};
+    const Bounds bounds = abut_shape_bounds(shape, &turned, dimensions);
+    for (int k = 0; k < dimensions; k++) {
+        const double period = domain->period.at[k];
+        if (period == 0) continue;
+        if (bounds.max.at[k] - bounds.min.at[k] + 2 * growth >= period / 2) return wide[k];
+        if (fabs(transform->position.at[k] + bounds.min.at[k]) > MAX_PERIODS * period)
+            return "the body is more than 1e9 periods from the origin";
+    }
+    return NULL;
+}
+
+abut_image abut_move_home(const Domain *domain, Bounds *bounds) {
+    abut_image image = {{0}};
+    for (int k = 0; k < 3; k++) {
+        const double period = domain->period.at[k];
+        const double min = bounds->min.at[k], max = bounds->max.at[k];
+        if (period == 0 || !isfinite(max - min)) continue;
+        const double cell =
+            clamp(floor((min + max) / 2 / period), -2 * MAX_PERIODS, 2 * MAX_PERIODS);
+        /* Enough for this move, for the step across the boundary, and for the narrow phase's own
+           shift of the other body. */
+        const double slack = 4 * DBL_EPSILON * (MAX(fabs(min), fabs(max)) + period);
+        image.shift[k] = -(int32_t)cell;
+        bounds->min.at[k] = min - cell * period - slack;
+        bounds->max.at[k] = max - cell * period + slack;
+    }
+    return image;
+}

@@ -1,0 +1,106 @@
+#include "broad/broad.h"
+
+enum { BOUNDS_GRAIN = 4096 };
+
+void abut_broad_init(Broad *broad, const Runtime *runtime, Bodies *bodies) {
+    *broad = (Broad){.runtime = runtime, .bodies = bodies};
+    abut_box_tree_init(&broad->tree, runtime, bodies->dimensions);
+}
+
+void abut_broad_free(Broad *broad) {
+    const abut_allocator *allocator = &broad->runtime->allocator;
+    abut_box_tree_free(&broad->tree);
+    abut_seams_free(&broad->seams, allocator);
+    RELEASE(allocator, broad->homes);
+    RELEASE(allocator, broad->overlaps);
+    RELEASE(allocator, broad->tallies);
+}
+
+abut_status abut_broad_reserve(Broad *broad) {
+    const size_t count = slot_count(broad->bodies);
+    TRY(abut_box_tree_reserve(&broad->tree, count, ABUT_F64));
+    if (!broad->domain.periodic) return ABUT_OK;
+    TRY(RESERVE(&broad->runtime->allocator, broad->homes, count));
+    broad->homes.count = count;
+    return ABUT_OK;
+}
+
+void abut_broad_write_bounds(Broad *broad, uint32_t slot) {
+    const Bodies *bodies = broad->bodies;
+    Bounds *bounds = &broad->tree.bounds[slot];
+    *bounds =
+        abut_shape_bounds(&bodies->shapes[slot], &bodies->transforms[slot], bodies->dimensions);
+    const double growth = bounds_growth(broad->margin, bodies->margins[slot]);
+    if (growth > 0)
+        for (int k = 0; k < bodies->dimensions; k++)
+            bounds->min.at[k] -= growth, bounds->max.at[k] += growth;
+    if (broad->domain.periodic) broad->homes.items[slot] = abut_move_home(&broad->domain, bounds);
+}
+
+static void note_change(Broad *broad) {
+    atomic_store_explicit(&broad->fresh, false, memory_order_relaxed);
+}
+
+void abut_broad_touch(Broad *broad, Batch batch) {
+    if (batch.count == 0) return;
+    abut_box_tree_touch(&broad->tree, batch);
+    note_change(broad);
+}
+
+void abut_broad_place(Broad *broad, uint32_t slot) {
+    const Bodies *bodies = broad->bodies;
+    const Layer layer = is_anchored(bodies, slot) ? LAYER_FIXED : LAYER_MOVING;
+    if (body_id(bodies, slot) != NO_ID) abut_broad_write_bounds(broad, slot);
+    abut_box_tree_place(&broad->tree, slot, is_enabled(bodies, slot) ? layer : LAYER_NONE);
+    note_change(broad);
+}
+
+void abut_broad_move(Broad *broad, uint32_t slot, Vec3 position) {
+    broad->bodies->transforms[slot].position = position;
+    abut_broad_write_bounds(broad, slot);
+    abut_broad_touch(broad, (Batch){&slot, 1});
+}
+
+typedef struct Update {
+    Broad *broad;
+    Batch batch;
+} Update;
+
+static abut_status update_span(void *data, Span span) {
+    const Update *update = data;
+    for (size_t row = span.begin; row < span.end; row++) {
+        const uint32_t slot = batch_slot(update->batch, row);
+        if (body_id(update->broad->bodies, slot) != NO_ID)
+            abut_broad_write_bounds(update->broad, slot);
+    }
+    return ABUT_OK;
+}
+
+void abut_broad_update(Broad *broad, Batch batch) {
+    Update update = {broad, batch};
+    abut_parallel_for(broad->runtime, batch.count, BOUNDS_GRAIN, update_span, &update);
+    abut_broad_touch(broad, batch);
+}
+
+abut_status abut_broad_refresh(const Broad *shared) {
+    Broad *broad = (Broad *)shared;
+    if (atomic_load_explicit(&broad->fresh, memory_order_acquire)) return ABUT_OK;
+    abut_status status = ABUT_OK;
+    lock_acquire(&broad->lock);
+    if (!atomic_load_explicit(&broad->fresh, memory_order_relaxed)) {
+        status = abut_box_tree_refresh(&broad->tree);
+        atomic_store_explicit(&broad->fresh, status == ABUT_OK, memory_order_release);
+    }
+    lock_release(&broad->lock);
+    return status;
+}
+
+abut_image abut_pair_image(const Broad *broad, uint32_t a, uint32_t b) {
+    if (!broad->domain.periodic || is_plane(broad->bodies, a) || is_plane(broad->bodies, b))
+        return (abut_image){{0}};
+    abut_image image = nearest_image(&broad->domain, bounds_centre(&broad->tree.bounds[a]),
+                                     bounds_centre(&broad->tree.bounds[b]));
+    for (int k = 0; k < 3; k++)
+        image.shift[k] += broad->homes.items[b].shift[k] - broad->homes.items[a].shift[k];
+    return image;
+}

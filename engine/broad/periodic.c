@@ -1,0 +1,246 @@
+/* Pairs across the boundary: each hierarchy is walked against shifted copies of the hierarchies,
+   which only visits the nodes along the cell's faces. */
+#include "broad/periodic.h"
+
+#include <stdatomic.h>
+
+enum {
+    PARALLEL_ITEMS = 16384, /* a smaller hierarchy is one job */
+    TOP_NODES = 256,        /* a larger is cut into at least this many */
+    SEAM_BATCH = 256,
+    SEAM_STACK = 15 * MAX_BVH_HEIGHT + 16,
+    MERGE_GRAIN = 32768
+};
+
+void abut_seams_free(Seams *seams, const abut_allocator *allocator) {
+    RELEASE(allocator, seams->tops);
+    RELEASE(allocator, seams->found);
+    RELEASE(allocator, seams->sorted);
+    RELEASE(allocator, seams->keys);
+    RELEASE(allocator, seams->pairs);
+    abut_sorter_free(&seams->sorter, allocator);
+}
+
+/* One layer, shifted, against one that stays. */
+typedef struct Crossing {
+    Seams *seams;
+    const BoxTree *tree;
+    const Domain *domain;
+    const uint32_t *ids;
+    size_t limit, room; /* of pairs in all, and of those across the boundary */
+    Layer shifted, still;
+    atomic_size_t found; /* may pass the list's capacity, and then the walk is repeated */
+} Crossing;
+
+typedef struct Walk {
+    Crossing *crossing;
+    Vec3 offset;
+    size_t count;
+    abut_pair pairs[SEAM_BATCH];
+} Walk;
+
+static uint32_t id_of(const uint32_t *ids, uint32_t slot) {
+    return ids ? ids[slot] : slot;
+}
+
+static uint64_t key_of(const uint32_t *ids, abut_pair pair) {
+    return pair_key(id_of(ids, pair.a), id_of(ids, pair.b));
+}
+
+static abut_status refuse(size_t limit) {
+    return FAIL(ABUT_LIMIT_EXCEEDED,
+                "more than %zu pairs overlap; raise the def's max_pairs to allow more", limit);
+}
+
+static abut_status hand_in(Walk *walk) {
+    Crossing *crossing = walk->crossing;
+    const size_t count = walk->count, start = atomic_fetch_add(&crossing->found, count);
+    walk->count = 0;
+    if (start + count > crossing->room) return refuse(crossing->limit);
+    Pairs *found = &crossing->seams->found;
+    if (count > 0 && start + count <= found->capacity)
+        memcpy(found->items + start, walk->pairs, count * sizeof *walk->pairs);
+    return ABUT_OK;
+}
+
+/* A box that holds this one once it is moved, whatever rounding it has had. */
+static Box shifted_box(const Frame *frame, Box box, Vec3 offset) {
+    for (int k = 0; k < 3; k++) {
+        if (offset.at[k] == 0) continue;
+        const double step = offset.at[k] * frame->scale, min = box.min[k], max = box.max[k];
+        const double slack = (fabs(step) + MAX(fabs(min), fabs(max))) * 0x1p-21 + FLT_MIN;
+        if (min > -FRAME_LIMIT)
+            box.min[k] = (float)clamp(min + step - slack, -FRAME_LIMIT, FRAME_LIMIT);
+        if (max < FRAME_LIMIT)
+            box.max[k] = (float)clamp(max + step + slack, -FRAME_LIMIT, FRAME_LIMIT);
+    }
+    return box;
+}
+
+static abut_status confirm(Walk *walk, uint32_t shifted, uint32_t still) {
+    const Crossing *crossing = walk->crossing;
+    const Bounds home = box_tree_bounds(crossing->tree, shifted);
+    const Bounds other = box_tree_bounds(crossing->tree, still);
+    const Bounds moved = {add(home.min, walk->offset), add(home.max, walk->offset)};
+    /* What overlaps without a shift, as a plane's pairs do, is in the tree's own list. */
+    if (!bounds_overlap(&moved, &other) || bounds_overlap(&home, &other)) return ABUT_OK;
+    const bool rising = id_of(crossing->ids, shifted) < id_of(crossing->ids, still);
+    walk->pairs[walk->count++] = rising ? (abut_pair){shifted, still} : (abut_pair){still, shifted};
+    return walk->count == SEAM_BATCH ? hand_in(walk) : ABUT_OK;
+}
+
+static abut_status walk_subtree(Walk *walk, uint32_t top) {
+    const BoxTree *tree = walk->crossing->tree;
+    const Bvh *shifted = &tree->bvh[walk->crossing->shifted];
+    const Bvh *still = &tree->bvh[walk->crossing->still];
+    abut_pair stack[SEAM_STACK] = {{top, still->root}};
+    for (int depth = 1; depth > 0;) {
+        const abut_pair nodes = stack[--depth];
+        const Node *a = &shifted->nodes.items[nodes.a], *b = &still->nodes.items[nodes.b];
+        /* The higher node is opened alone, until the two are level. */
+        const bool open_a = a->height >= b->height, open_b = b->height >= a->height;
+        for (uint32_t i = 0; i < (open_a ? a->count : 1); i++) {
+            const Box box =
+                shifted_box(&tree->frame, open_a ? lane_box(a, (int)i) : node_box(a), walk->offset);
+            unsigned lanes = overlapping_lanes(b, &box);
+            if (lanes && !open_b) stack[depth++] = (abut_pair){a->child[i], nodes.b};
+            for (; lanes && open_b; lanes &= lanes - 1) {
+                const uint32_t child = b->child[lowest_bit(lanes)];
+                if (b->height == 0)
+                    TRY(confirm(walk, a->child[i], child));
+                else
+                    stack[depth++] = (abut_pair){open_a ? a->child[i] : nodes.a, child};
+            }
+        }
+    }
+    return ABUT_OK;
+}
+
+static abut_status cross_span(void *data, Span span) {
+    Walk walk = {data};
+    const Crossing *crossing = walk.crossing;
+    /* Shifts count in base 3, with none at 13. Within a layer a pair comes under two opposite
+       shifts, so half of them are enough. */
+    for (int code = crossing->shifted == crossing->still ? 14 : 0; code < 27; code++) {
+        const abut_image image = {{code % 3 - 1, code / 3 % 3 - 1, code / 9 - 1}};
+        bool exists = code != 13;
+        for (int k = 0; k < 3; k++) exists &= !image.shift[k] || crossing->domain->period.at[k] > 0;
+        walk.offset = image_offset(crossing->domain, image);
+        for (size_t i = span.begin; exists && i < span.end; i++)
+            TRY(walk_subtree(&walk, crossing->seams->tops.items[i]));
+    }
+    return hand_in(&walk);
+}
+
+static abut_status cross_layers(Crossing *crossing, Layer shifted, Layer still) {
+    const BoxTree *tree = crossing->tree;
+    const Bvh *bvh = &tree->bvh[shifted];
+    if (bvh->items == 0 || tree->bvh[still].items == 0) return ABUT_OK;
+    Indices *tops = &crossing->seams->tops;
+    TRY(RESERVE(&tree->runtime->allocator, *tops, (size_t)TOP_NODES + 4));
+    tops->items[0] = bvh->root, tops->count = 1;
+    /* Round after round, a node is replaced by its first child and the others are appended. */
+    for (size_t next = 0, round = 1; bvh->items >= PARALLEL_ITEMS && tops->count < TOP_NODES;) {
+        const Node *node = &bvh->nodes.items[tops->items[next]];
+        if (node->height == 0) break;
+        tops->items[next] = node->child[0];
+        for (uint32_t lane = 1; lane < node->count; lane++)
+            tops->items[tops->count++] = node->child[lane];
+        if (++next == round) next = 0, round = tops->count;
+    }
+    crossing->shifted = shifted, crossing->still = still;
+    return abut_parallel_for(tree->runtime, tops->count, 1, cross_span, crossing);
+}
+
+static abut_status find_crossings(Crossing *crossing, bool fixed_pairs) {
+    Pairs *found = &crossing->seams->found;
+    for (bool fits = false; !fits;) {
+        atomic_store(&crossing->found, 0);
+        TRY(cross_layers(crossing, LAYER_MOVING, LAYER_MOVING));
+        TRY(cross_layers(crossing, LAYER_MOVING, LAYER_FIXED));
+        if (fixed_pairs) TRY(cross_layers(crossing, LAYER_FIXED, LAYER_FIXED));
+        const size_t count = atomic_load(&crossing->found);
+        fits = count <= found->capacity;
+        TRY(RESET(&crossing->tree->runtime->allocator, *found, count));
+    }
+    return ABUT_OK;
+}
+
+/* By the id of b and then, keeping that order, of a: a key has room for one id and an index. */
+static abut_status sort_crossings(Seams *seams, const Runtime *runtime, const uint32_t *ids) {
+    const size_t count = seams->found.count;
+    const abut_pair *found = seams->found.items;
+    TRY(RESET(&runtime->allocator, seams->keys, count));
+    TRY(RESET(&runtime->allocator, seams->sorted, count));
+    uint64_t *keys = seams->keys.items;
+    uint32_t highest = 0;
+    for (size_t i = 0; i < count; i++) {
+        keys[i] = pair_key(id_of(ids, found[i].b), (uint32_t)i);
+        highest = MAX(highest, (uint32_t)(keys[i] >> 32));
+    }
+    TRY(abut_sort_keys(&seams->sorter, runtime, keys, count, 32, 32 + bit_width(highest)));
+    for (size_t i = 0; i < count; i++)
+        keys[i] = pair_key(id_of(ids, found[(uint32_t)keys[i]].a), (uint32_t)keys[i]);
+    TRY(abut_sort_keys(&seams->sorter, runtime, keys, count, 32, 32 + bit_width(highest)));
+    /* Boxes wider than half the period can meet under two shifts. */
+    abut_pair *sorted = seams->sorted.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        const abut_pair pair = found[(uint32_t)keys[i]];
+        if (kept == 0 || pair.a != sorted[kept - 1].a || pair.b != sorted[kept - 1].b)
+            sorted[kept++] = pair;
+    }
+    seams->sorted.count = kept;
+    return ABUT_OK;
+}
+
+typedef struct Merge {
+    const uint32_t *ids;
+    const abut_pair *inner, *across;
+    size_t inner_count, across_count;
+    abut_pair *merged;
+} Merge;
+
+static bool inner_is_next(const Merge *merge, size_t inner, size_t across) {
+    if (across == merge->across_count) return true;
+    return inner < merge->inner_count &&
+           key_of(merge->ids, merge->inner[inner]) < key_of(merge->ids, merge->across[across]);
+}
+
+/* A span of the result finds by bisection how much of each list comes before it. */
+static abut_status merge_span(void *data, Span span) {
+    const Merge *merge = data;
+    size_t inner = span.begin - MIN(span.begin, merge->across_count);
+    for (size_t high = MIN(span.begin, merge->inner_count); inner < high;) {
+        const size_t middle = inner + (high - inner) / 2;
+        if (inner_is_next(merge, middle, span.begin - middle - 1))
+            inner = middle + 1;
+        else
+            high = middle;
+    }
+    for (size_t i = span.begin; i < span.end; i++)
+        merge->merged[i] = inner_is_next(merge, inner, i - inner) ? merge->inner[inner++]
+                                                                  : merge->across[i - inner];
+    return ABUT_OK;
+}
+
+abut_status abut_periodic_pairs(Seams *seams, BoxTree *tree, const Domain *domain,
+                                PairRequest request, const abut_pair **pairs, size_t *count) {
+    if (!domain->periodic) return abut_box_tree_pairs(tree, request, pairs, count);
+    Merge merge = {request.ids};
+    TRY(abut_box_tree_pairs(tree, request, &merge.inner, &merge.inner_count));
+    TRY(abut_box_tree_refresh(tree));
+
+    const uint64_t boxes = tree->bvh[LAYER_MOVING].items + tree->bvh[LAYER_FIXED].items;
+    const uint64_t limit = request.max_pairs ? request.max_pairs : (1 << 24) + 64 * boxes;
+    Crossing crossing = {seams, tree, domain, request.ids, (size_t)MIN(limit, UINT32_MAX)};
+    crossing.room = crossing.limit - MIN(crossing.limit, merge.inner_count);
+    TRY(find_crossings(&crossing, request.fixed_pairs));
+    TRY(sort_crossings(seams, tree->runtime, request.ids));
+
+    merge.across = seams->sorted.items, merge.across_count = seams->sorted.count;
+    TRY(RESET(&tree->runtime->allocator, seams->pairs, merge.inner_count + merge.across_count));
+    *pairs = merge.merged = seams->pairs.items;
+    *count = seams->pairs.count;
+    return abut_parallel_for(tree->runtime, *count, MERGE_GRAIN, merge_span, &merge);
+}

@@ -1,0 +1,276 @@
+#include "contact/collider.h"
+
+/* Fewer pairs than the first wake no thread, and a chunk has about the second at least. A concave
+   pair can cost as much as hundreds of others. */
+enum { PARALLEL_PAIRS = 4096, CHUNK_PAIRS = 256, CONCAVE_WEIGHT = 16, CHUNKS_A_THREAD = 32 };
+
+void abut_collider_free(Collider *collider, const abut_allocator *allocator) {
+    for (size_t i = 0; i < collider->chunks.count; i++)
+        abut_list_free(&collider->chunks.items[i].list, allocator);
+    for (size_t i = 0; i < collider->scratches.count; i++)
+        abut_concave_scratch_free(&collider->scratches.items[i]);
+    RELEASE(allocator, collider->chunks);
+    RELEASE(allocator, collider->scratches);
+}
+
+typedef struct Collision {
+    Collider *collider;
+    const Broad *broad;
+    CollideRequest request;
+    const abut_pair *pairs;
+    size_t count;
+} Collision;
+
+/* One chunk's work in progress, a batch of pairs at a time. */
+typedef struct Filling {
+    const Broad *broad;
+    CollideRequest request;
+    ContactList *list;
+    abut_counters *counters;
+    ConcaveScratch *scratch;
+    Narrow narrow;
+
+    PairBatch batch;
+    abut_pair pairs[PAIR_BATCH];
+    double margins[PAIR_BATCH];
+    Vec3 shifts[PAIR_BATCH];
+    abut_image images[PAIR_BATCH];
+    BatchContacts found;
+} Filling;
+
+static void load_batch(Filling *filling, const abut_pair *pairs, size_t count) {
+    const Broad *broad = filling->broad;
+    const Bodies *bodies = broad->bodies;
+    if (pairs_need_sifting(broad)) {
+        count =
+            abut_keep_overlaps(broad, pairs, count, filling->pairs, &filling->counters->filtered);
+        pairs = filling->pairs;
+    }
+    if (filling->request.for_solver && bodies->census.sensors > 0) {
+        size_t kept = 0;
+        for (size_t i = 0; i < count; i++)
+            if (is_solid(bodies, pairs[i].a) && is_solid(bodies, pairs[i].b))
+                filling->pairs[kept++] = pairs[i];
+        pairs = filling->pairs, count = kept;
+    }
+    for (size_t i = 0; filling->batch.margins && i < count; i++)
+        filling->margins[i] = pair_margin(bodies, broad->margin, pairs[i].a, pairs[i].b);
+    for (size_t i = 0; filling->batch.shifts && i < count; i++) {
+        filling->images[i] = abut_pair_image(broad, pairs[i].a, pairs[i].b);
+        filling->shifts[i] = image_offset(&broad->domain, filling->images[i]);
+    }
+    filling->batch.pairs = pairs, filling->batch.count = count;
+    filling->counters->broad_overlaps += count;
+}
+
+static abut_status make_room(Filling *filling, size_t contacts) {
+    ContactList *list = filling->list;
+    return abut_list_reserve(list, &filling->broad->runtime->allocator, filling->request.columns,
+                             list->items.count + contacts,
+                             list->points.count + contacts * ABUT_MAX_POINTS);
+}
+
+/* Appends the items and points of manifolds that belong to these rows of the batch. */
+static void append_manifolds(Filling *filling, const abut_manifold *manifolds, const uint8_t *rows,
+                             size_t count) {
+    ContactList *list = filling->list;
+    const unsigned columns = filling->request.columns;
+    const Slots *slots = &filling->broad->bodies->slots;
+    const uint32_t *ids =
+        slots->displaced && !filling->request.for_solver ? slots->ids.items : NULL;
+    const abut_pair *pairs = filling->batch.pairs;
+    const size_t first = list->items.count;
+    abut_contact *items = list->items.items + first;
+    abut_point *points = list->points.items;
+    uint32_t next_point = (uint32_t)list->points.count;
+    for (size_t i = 0; i < count; i++) {
+        const abut_manifold *manifold = &manifolds[i];
+        const abut_pair pair = pairs[rows[i]];
+        const uint32_t point_count = columns & WITH_POINTS ? (uint32_t)manifold->point_count : 0;
+        items[i].a = ids ? ids[pair.a] : pair.a;
+        items[i].b = ids ? ids[pair.b] : pair.b;
+        memcpy(items[i].normal, manifold->normal, sizeof items[i].normal);
+        items[i].distance = manifold->distance;
+        items[i].first_point = next_point;
+        items[i].point_count = point_count;
+        /* Copying them all costs less than a loop whose length cannot be foreseen. */
+        if (point_count == 1)
+            points[next_point] = manifold->points[0];
+        else if (point_count > 1)
+            memcpy(points + next_point, manifold->points, sizeof manifold->points);
+        next_point += point_count;
+    }
+    for (size_t i = 0; columns & WITH_IMAGES && i < count; i++)
+        list->images.items[first + i] =
+            filling->batch.shifts ? filling->images[rows[i]] : (abut_image){{0}};
+    if (columns & WITH_PARTS) memset(list->parts.items + first, 0, count * sizeof(abut_parts));
+    if (columns & WITH_TRACKS) memset(list->tracks.items + first, 0, count * sizeof(uint64_t));
+    abut_list_resize(list, columns, first + count, next_point);
+}
+
+static abut_status append_convex(Filling *filling, size_t begin, size_t end) {
+    if (begin == end) return ABUT_OK;
+    TRY(make_room(filling, end - begin));
+    append_manifolds(filling, filling->found.manifolds + begin, filling->found.rows + begin,
+                     end - begin);
+    return ABUT_OK;
+}
+
+static abut_status append_concave(Filling *filling, uint8_t row) {
+    const PairBatch *batch = &filling->batch;
+    const abut_pair pair = batch->pairs[row];
+    const abut_shape *a = &batch->shapes[pair.a], *b = &batch->shapes[pair.b];
+    const Transform *at_a = &batch->transforms[pair.a];
+    const Transform at_b = nearest_transform(filling->broad, pair.a, pair.b);
+    const double margin = batch->margins ? batch->margins[row] : batch->margin;
+    ConcaveScratch *scratch = filling->scratch;
+
+    PartContact deepest;
+    const PartContact *contacts = &deepest;
+    size_t count;
+    if (filling->request.for_solver) {
+        TRY(abut_concave_deepest(&filling->narrow, scratch, a, at_a, b, &at_b, margin, &deepest));
+        count = deepest.manifold.point_count > 0;
+    } else {
+        TRY(abut_concave_contacts(&filling->narrow, scratch, a, at_a, b, &at_b, margin));
+        contacts = scratch->contacts.items, count = scratch->contacts.count;
+    }
+
+    TRY(make_room(filling, count));
+    ContactList *list = filling->list;
+    for (size_t i = 0; i < count; i++) {
+        const size_t item = list->items.count;
+        append_manifolds(filling, &contacts[i].manifold, &row, 1);
+        if (filling->request.columns & WITH_PARTS) list->parts.items[item] = contacts[i].parts;
+        if (filling->request.columns & WITH_TRACKS) list->tracks.items[item] = contacts[i].track;
+    }
+    return ABUT_OK;
+}
+
+static abut_status collide_batch(Filling *filling) {
+    const BatchContacts *found = &filling->found;
+    abut_convex_batch(&filling->narrow, &filling->batch, &filling->found);
+    size_t done = 0;
+    for (size_t i = 0; i < found->concave_count; i++) {
+        size_t before = done;
+        while (before < found->count && found->rows[before] < found->concave_rows[i]) before++;
+        TRY(append_convex(filling, done, before));
+        TRY(append_concave(filling, found->concave_rows[i]));
+        done = before;
+    }
+    return append_convex(filling, done, found->count);
+}
+
+static abut_status fill_chunk(void *data, Span span) {
+    const Collision *collision = data;
+    const Broad *broad = collision->broad;
+    const Bodies *bodies = broad->bodies;
+    Collider *collider = collision->collider;
+    Chunk *chunk = &collider->chunks.items[span.index];
+    const size_t begin = (size_t)((uint64_t)collision->count * span.begin / collider->chunk_count);
+    const size_t end = (size_t)((uint64_t)collision->count * span.end / collider->chunk_count);
+
+    Filling filling; /* too large to clear */
+    filling.broad = broad;
+    filling.request = collision->request;
+    filling.list = &chunk->list;
+    filling.counters = &chunk->counters;
+    filling.scratch = &collider->scratches.items[span.worker];
+    filling.narrow = (Narrow){.dimensions = bodies->dimensions};
+    filling.batch = (PairBatch){.shapes = bodies->shapes,
+                                .transforms = bodies->transforms,
+                                .margin = broad->margin,
+                                .margins = bodies->census.margins > 0 ? filling.margins : NULL,
+                                .shifts = broad->domain.periodic ? filling.shifts : NULL,
+                                .skip_points = !(collision->request.columns & WITH_POINTS),
+                                .isa = broad->runtime->isa};
+
+    chunk->counters = (abut_counters){0};
+    abut_list_resize(&chunk->list, 0, 0, 0);
+    /* Room for a contact a pair spares the list from growing as more of them come to touch. */
+    TRY(abut_list_reserve(&chunk->list, &broad->runtime->allocator, collision->request.columns,
+                          end - begin, end - begin + (size_t)PAIR_BATCH * ABUT_MAX_POINTS));
+    for (size_t first = begin; first < end; first += PAIR_BATCH) {
+        load_batch(&filling, collision->pairs + first, MIN(end - first, PAIR_BATCH));
+        if (filling.batch.count > 0) TRY(collide_batch(&filling));
+    }
+    chunk->counters.gjk_calls = filling.narrow.gjk_calls;
+    chunk->counters.epa_calls = filling.narrow.epa_calls;
+    chunk->counters.unconverged = filling.narrow.unconverged;
+    return ABUT_OK;
+}
+
+/* The number of chunks changes only when the work has changed by half, since new chunks allocate.
+ */
+static abut_status plan_chunks(Collider *collider, const Broad *broad, size_t pairs) {
+    const Runtime *runtime = broad->runtime;
+    const abut_allocator *allocator = &runtime->allocator;
+    const uint64_t work = (uint64_t)pairs * (broad->bodies->census.concave ? CONCAVE_WEIGHT : 1);
+    size_t count = collider->chunk_count;
+    const size_t wanted =
+        (size_t)MIN(work / CHUNK_PAIRS, (uint64_t)runtime->threads * CHUNKS_A_THREAD);
+    if (runtime->threads == 1 || work < (count > 1 ? PARALLEL_PAIRS / 2 : PARALLEL_PAIRS))
+        count = 1;
+    else if (wanted >= 2 * count || 2 * wanted < count)
+        count = wanted;
+
+    while (collider->chunks.count < count) TRY(PUSH(allocator, collider->chunks, (Chunk){0}));
+    while (collider->scratches.count < (size_t)runtime->threads)
+        TRY(PUSH(allocator, collider->scratches, (ConcaveScratch){.allocator = *allocator}));
+    collider->chunk_count = count;
+    return ABUT_OK;
+}
+
+abut_status abut_collide_pairs(Collider *collider, const Broad *broad, CollideRequest request,
+                               const abut_pair *pairs, size_t count) {
+    TRY(plan_chunks(collider, broad, count));
+    Collision collision = {collider, broad, request, pairs, count};
+    TRY(abut_parallel_for(broad->runtime, collider->chunk_count, 1, fill_chunk, &collision));
+
+    abut_counters sum = {0};
+    for (size_t i = 0; i < collider->chunk_count; i++) {
+        Chunk *chunk = &collider->chunks.items[i];
+        chunk->first_item = (size_t)sum.contacts, chunk->first_point = (size_t)sum.points;
+        sum.contacts += chunk->list.items.count;
+        sum.points += chunk->list.points.count;
+        sum.filtered += chunk->counters.filtered;
+        sum.broad_overlaps += chunk->counters.broad_overlaps;
+        sum.gjk_calls += chunk->counters.gjk_calls;
+        sum.epa_calls += chunk->counters.epa_calls;
+        sum.unconverged += chunk->counters.unconverged;
+    }
+    sum.narrow_calls = sum.broad_overlaps;
+    collider->counters = sum;
+    return ABUT_OK;
+}
+
+typedef struct Gathering {
+    const Chunk *chunks;
+    ContactList *list;
+} Gathering;
+
+static abut_status paste_chunk(void *data, Span span) {
+    const Gathering *gathering = data;
+    const Chunk *chunk = &gathering->chunks[span.index];
+    abut_list_paste(gathering->list, &chunk->list, chunk->first_item, chunk->first_point);
+    return ABUT_OK;
+}
+
+abut_status abut_gather_contacts(Collider *collider, const Runtime *runtime, unsigned columns,
+                                 ContactList *list) {
+    const size_t items = (size_t)collider->counters.contacts;
+    const size_t points = (size_t)collider->counters.points;
+    if (collider->chunk_count == 1) {
+        /* The two lists take turns, so this one is made ready for the next frame now. */
+        ContactList *lone = &collider->chunks.items[0].list;
+        const size_t pairs = MAX(items, (size_t)collider->counters.broad_overlaps);
+        TRY(abut_list_reserve(list, &runtime->allocator, columns, pairs,
+                              MAX(pairs, points) + (size_t)PAIR_BATCH * ABUT_MAX_POINTS));
+        SWAP(ContactList, *list, *lone);
+        return ABUT_OK;
+    }
+    TRY(abut_list_reserve(list, &runtime->allocator, columns, items, points));
+    abut_list_resize(list, columns, items, points);
+    Gathering gathering = {collider->chunks.items, list};
+    return abut_parallel_for(runtime, collider->chunk_count, 1, paste_chunk, &gathering);
+}

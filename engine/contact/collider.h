@@ -1,0 +1,42 @@
+/* The contact jobs: the broad phase's pairs, through the filters and the narrow phase.
+
+   The sorted pairs are cut into chunks, and each job fills a list of its own. Laid end to end the
+   lists are the same wherever the cuts were, and a lone one is the result without a copy. */
+#pragma once
+
+#include "broad/broad.h"
+#include "contact/list.h"
+#include "narrow/concave.h"
+
+typedef struct Chunk {
+    /* Neighbours are written by different threads. */
+    _Alignas(BLOCK_ALIGNMENT) ContactList list;
+    abut_counters counters;
+    size_t first_item, first_point; /* where its list starts in the whole */
+} Chunk;
+
+/* Buffers that are kept between calls. All zero is an empty one. */
+typedef struct Collider {
+    ARRAY(Chunk) chunks; /* all that have been used */
+    size_t chunk_count;
+    ARRAY(ConcaveScratch) scratches; /* by worker */
+    abut_counters counters;          /* summed, without what the walk never visits */
+} Collider;
+
+void abut_collider_free(Collider *collider, const abut_allocator *allocator);
+
+typedef struct CollideRequest {
+    unsigned columns;
+    /* A solver's contacts name slots, leave out sensors and anchored pairs, and are only the
+       deepest of a concave pair. */
+    bool for_solver;
+} CollideRequest;
+
+/* Fills the chunks from pairs that abut_broad_pairs gave. */
+abut_status abut_collide_pairs(Collider *collider, const Broad *broad, CollideRequest request,
+                               const abut_pair *pairs, size_t count);
+
+/* Lays the chunks end to end. On failure the list keeps its contents, though they may have moved.
+ */
+abut_status abut_gather_contacts(Collider *collider, const Runtime *runtime, unsigned columns,
+                                 ContactList *list);

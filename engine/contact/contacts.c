@@ -1,0 +1,108 @@
+#include "contact/contacts.h"
+
+#include <time.h>
+
+void abut_contacts_free(Contacts *contacts, const abut_allocator *allocator) {
+    abut_collider_free(&contacts->collider, allocator);
+    abut_list_free(&contacts->list, allocator);
+    abut_history_free(&contacts->history, allocator);
+}
+
+typedef struct Stopwatch {
+    bool running;
+    struct timespec last;
+} Stopwatch;
+
+/* The seconds since the last lap. */
+static double lap(Stopwatch *watch) {
+    const struct timespec last = watch->last;
+    if (!watch->running || !timespec_get(&watch->last, TIME_UTC)) return 0;
+    const double seconds = (double)(watch->last.tv_sec - last.tv_sec) +
+                           (double)(watch->last.tv_nsec - last.tv_nsec) / 1e9;
+    return MAX(seconds, 0);
+}
+
+static unsigned columns_for(uint32_t report, const Census *census) {
+    unsigned columns = 0;
+    if (report & ABUT_REPORT_POINTS) columns |= WITH_POINTS;
+    if (report & ABUT_REPORT_PARTS) columns |= WITH_PARTS;
+    if (report & ABUT_REPORT_IMAGES) columns |= WITH_IMAGES;
+    if (report & ABUT_REPORT_EVENTS) columns |= WITH_PREVIOUS;
+    if (report & ABUT_REPORT_EVENTS && census->concave > 0) columns |= WITH_PARTS | WITH_TRACKS;
+    return columns;
+}
+
+static uint64_t pairs_among(uint64_t count) {
+    return count * (count - 1) / 2;
+}
+
+/* Adds the pairs that the walk never visits. */
+static abut_counters whole_counters(abut_counters counters, const Broad *broad) {
+    const Census *census = &broad->bodies->census;
+    counters.candidates = pairs_among(broad->bodies->slots.live);
+    counters.filtered += counters.candidates - pairs_among(census->enabled);
+    if (!broad->anchored_pairs) counters.filtered += pairs_among(census->anchored);
+    return counters;
+}
+
+/* The last result is given up only by the gathering, after which nothing can fail. */
+static abut_status run_stages(Contacts *contacts, Broad *broad, uint32_t report) {
+    const Runtime *runtime = broad->runtime;
+    const unsigned columns = columns_for(report, &broad->bodies->census);
+    const bool events = report & ABUT_REPORT_EVENTS;
+    Collider *collider = &contacts->collider;
+    Stopwatch watch = {report & ABUT_REPORT_TIMES};
+    abut_times times = {0};
+    lap(&watch);
+
+    if (watch.running) TRY(abut_broad_refresh(broad));
+    times.tree = lap(&watch);
+
+    const abut_pair *pairs;
+    size_t count;
+    TRY(abut_broad_pairs(broad, broad->anchored_pairs, &pairs, &count));
+    times.pairs = lap(&watch);
+
+    TRY(abut_collide_pairs(collider, broad, (CollideRequest){columns}, pairs, count));
+    if (events)
+        TRY(abut_history_reserve(&contacts->history, &runtime->allocator,
+                                 (size_t)collider->counters.contacts, columns & WITH_TRACKS));
+    TRY(abut_gather_contacts(collider, runtime, columns, &contacts->list));
+    times.narrow = lap(&watch);
+
+    if (events) {
+        abut_history_advance(&contacts->history, runtime, broad->bodies, &contacts->list);
+        times.events = lap(&watch);
+    } else {
+        abut_history_forget(&contacts->history);
+    }
+    contacts->report = report;
+    contacts->view.counters = whole_counters(collider->counters, broad);
+    contacts->view.times = times;
+    return ABUT_OK;
+}
+
+static void publish(Contacts *contacts) {
+    const ContactList *list = &contacts->list;
+    const History *history = &contacts->history;
+    const uint32_t report = contacts->report;
+    const bool events = report & ABUT_REPORT_EVENTS;
+    abut_contacts *view = &contacts->view;
+    view->count = list->items.count;
+    view->items = list->items.items;
+    view->points = report & ABUT_REPORT_POINTS ? list->points.items : NULL;
+    view->point_count = list->points.count;
+    view->parts = report & ABUT_REPORT_PARTS ? list->parts.items : NULL;
+    view->images = report & ABUT_REPORT_IMAGES ? list->images.items : NULL;
+    view->previous = events ? list->previous.items : NULL;
+    view->began = events ? history->began.items : NULL;
+    view->ended = events ? history->ended.items : NULL;
+    view->began_count = history->began.count;
+    view->ended_count = history->ended.count;
+}
+
+abut_status abut_detect(Contacts *contacts, Broad *broad, uint32_t report) {
+    const abut_status status = run_stages(contacts, broad, report);
+    publish(contacts); /* also after a failure, which may have moved the arrays */
+    return status;
+}

@@ -1,0 +1,259 @@
+#include "contact/history.h"
+
+#include "base/sort.h"
+
+enum { STRETCH = 8192 };
+
+void abut_history_free(History *history, const abut_allocator *allocator) {
+    RELEASE(allocator, history->last.pairs);
+    RELEASE(allocator, history->last.details);
+    RELEASE(allocator, history->next.pairs);
+    RELEASE(allocator, history->next.details);
+    RELEASE(allocator, history->continued);
+    RELEASE(allocator, history->stretches);
+    RELEASE(allocator, history->began);
+    RELEASE(allocator, history->ended);
+}
+
+static abut_status reserve_memory(Memory *memory, const abut_allocator *allocator, size_t count,
+                                  bool details) {
+    TRY(RESERVE(allocator, memory->pairs, count));
+    return details ? RESERVE(allocator, memory->details, count) : ABUT_OK;
+}
+
+/* Everything gets room for the worst case of this frame and the next, since the number of events
+   swings far more than that of contacts. Room that is never written costs only addresses. */
+abut_status abut_history_reserve(History *history, const abut_allocator *allocator, size_t contacts,
+                                 bool details) {
+    const size_t most = MAX(contacts, history->last.pairs.count);
+    TRY(reserve_memory(&history->last, allocator, contacts, details));
+    TRY(reserve_memory(&history->next, allocator, contacts, details));
+    TRY(RESERVE(allocator, history->continued, most));
+    TRY(RESERVE(allocator, history->stretches, most / STRETCH + 2));
+    TRY(RESERVE(allocator, history->began, contacts));
+    return RESERVE(allocator, history->ended, most);
+}
+
+static Detail remembered(const Memory *memory, size_t index) {
+    return memory->details.count > 0 ? memory->details.items[index] : (Detail){0};
+}
+
+static uint64_t parts_key(abut_parts parts) {
+    return pair_key(parts.a, parts.b);
+}
+
+static uint64_t contact_key(const ContactList *list, size_t index) {
+    return pair_key(list->items.items[index].a, list->items.items[index].b);
+}
+
+/* Whether the body that has this id now had it when the history last advanced. */
+static bool has_lasted(const Bodies *bodies, uint32_t id) {
+    const uint32_t slot = slot_of(&bodies->slots, id);
+    return slot != NO_SLOT && bodies->births[slot] < bodies->frame;
+}
+
+static bool pair_has_lasted(const Bodies *bodies, uint64_t pair) {
+    return has_lasted(bodies, (uint32_t)(pair >> 32)) && has_lasted(bodies, (uint32_t)pair);
+}
+
+static void begin_frame(Bodies *bodies) {
+    bodies->frame++;
+    bodies->arrivals = 0;
+}
+
+typedef struct Comparison {
+    History *history;
+    const Bodies *bodies;
+    ContactList *list;
+} Comparison;
+
+/* The contacts [first, end) of one pair, and its last ones. Those with the same parts go together,
+   and then what is left by track. */
+static void match_pair(History *history, ContactList *list, size_t first, size_t end,
+                       size_t old_first, size_t old_end) {
+    uint8_t *continued = history->continued.items;
+    uint32_t *previous = list->previous.items;
+    const Memory *last = &history->last, *next = &history->next;
+    for (size_t i = first, old = old_first; i < end; i++) {
+        const uint64_t parts = parts_key(remembered(next, i).parts);
+        while (old < old_end && parts_key(remembered(last, old).parts) < parts) old++;
+        if (old == old_end) break;
+        const Detail detail = remembered(last, old);
+        if (parts_key(detail.parts) == parts && !detail.removed)
+            previous[i] = (uint32_t)old, continued[old] = true;
+    }
+    for (size_t i = first; i < end; i++) {
+        const uint64_t track = remembered(next, i).track;
+        for (size_t old = old_first; track && previous[i] == ABUT_NO_CONTACT && old < old_end;
+             old++) {
+            const Detail detail = remembered(last, old);
+            if (!continued[old] && detail.track == track && !detail.removed)
+                previous[i] = (uint32_t)old, continued[old] = true;
+        }
+    }
+}
+
+static abut_status match_stretch(void *data, Span span) {
+    const Comparison *comparison = data;
+    History *history = comparison->history;
+    ContactList *list = comparison->list;
+    Stretch *stretch = &history->stretches.items[span.index];
+    const size_t end = stretch[1].first, old_end = stretch[1].old_first;
+    const uint64_t *last = history->last.pairs.items;
+    uint64_t *next = history->next.pairs.items;
+    uint32_t *previous = list->previous.items;
+    uint8_t *continued = history->continued.items;
+    const bool details = history->last.details.count > 0 || history->next.details.count > 0;
+
+    for (size_t i = stretch->first; i < end; i++) {
+        next[i] = contact_key(list, i);
+        previous[i] = ABUT_NO_CONTACT;
+        if (list->tracks.count > 0)
+            history->next.details.items[i] = (Detail){list->parts.items[i], list->tracks.items[i]};
+    }
+    for (size_t old = stretch->old_first; old < old_end; old++) continued[old] = false;
+
+    for (size_t i = stretch->first, old = stretch->old_first; i < end && old < old_end;) {
+        const uint64_t pair = next[i], old_pair = last[old];
+        const size_t first = i, old_first = old;
+        i += pair <= old_pair, old += old_pair <= pair;
+        if (pair != old_pair) continue;
+        if (comparison->bodies->arrivals > 0 && !pair_has_lasted(comparison->bodies, pair))
+            continue;
+        if (!details) {
+            previous[first] = (uint32_t)old_first, continued[old_first] = true;
+            continue;
+        }
+        while (i < end && next[i] == pair) i++;
+        while (old < old_end && last[old] == pair) old++;
+        match_pair(history, list, first, i, old_first, old);
+    }
+
+    size_t began = 0;
+    for (size_t i = stretch->first; i < end; i++) began += previous[i] == ABUT_NO_CONTACT;
+    stretch->began = began;
+    stretch->ended = old_end - stretch->old_first - (end - stretch->first - began);
+    return ABUT_OK;
+}
+
+static abut_event event_at(const Memory *memory, size_t index) {
+    const uint64_t pair = memory->pairs.items[index];
+    return (abut_event){(uint32_t)(pair >> 32), (uint32_t)pair, remembered(memory, index).parts,
+                        (uint32_t)index};
+}
+
+static abut_status write_events(void *data, Span span) {
+    const Comparison *comparison = data;
+    History *history = comparison->history;
+    const Stretch *stretch = &history->stretches.items[span.index];
+    size_t began = stretch->began, ended = stretch->ended;
+    for (size_t i = stretch->first; i < stretch[1].first; i++)
+        if (comparison->list->previous.items[i] == ABUT_NO_CONTACT)
+            history->began.items[began++] = event_at(&history->next, i);
+    for (size_t old = stretch->old_first; old < stretch[1].old_first; old++)
+        if (!history->continued.items[old])
+            history->ended.items[ended++] = event_at(&history->last, old);
+    return ABUT_OK;
+}
+
+/* Where a pair's contacts start, or would, in a list or else in the remembered pairs. */
+static size_t place_of(const ContactList *list, const Keys *pairs, uint64_t pair) {
+    size_t low = 0;
+    for (size_t high = list ? list->items.count : pairs->count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if ((list ? contact_key(list, middle) : pairs->items[middle]) < pair)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Cuts both lists at evenly spaced pairs of the longer, and gives the number of stretches. */
+static size_t cut_stretches(History *history, const ContactList *list) {
+    const Keys *last = &history->last.pairs;
+    const bool by_last = last->count > list->items.count;
+    const size_t count = MAX(1, (by_last ? last->count : list->items.count) / STRETCH);
+    Stretch *stretches = history->stretches.items;
+    stretches[0] = (Stretch){0};
+    for (size_t i = 1; i < count; i++) {
+        const uint64_t pair = by_last ? last->items[i * STRETCH] : contact_key(list, i * STRETCH);
+        stretches[i] = (Stretch){place_of(list, NULL, pair), place_of(NULL, last, pair)};
+    }
+    stretches[count] = (Stretch){list->items.count, last->count};
+    return count;
+}
+
+void abut_history_advance(History *history, const Runtime *runtime, Bodies *bodies,
+                          ContactList *list) {
+    history->next.pairs.count = list->items.count;
+    history->next.details.count = list->tracks.count;
+    Comparison comparison = {history, bodies, list};
+    const size_t count = cut_stretches(history, list);
+    abut_parallel_for(runtime, count, 1, match_stretch, &comparison);
+
+    size_t began = 0, ended = 0;
+    for (size_t i = 0; i < count; i++) {
+        Stretch *stretch = &history->stretches.items[i];
+        began += stretch->began, ended += stretch->ended;
+        stretch->began = began - stretch->began, stretch->ended = ended - stretch->ended;
+    }
+    history->began.count = began, history->ended.count = ended;
+    abut_parallel_for(runtime, count, 1, write_events, &comparison);
+    SWAP(Memory, history->last, history->next);
+    begin_frame(bodies);
+}
+
+void abut_history_forget(History *history) {
+    history->last.pairs.count = history->last.details.count = 0;
+    history->began.count = history->ended.count = 0;
+}
+
+size_t abut_history_save(const History *history, const Bodies *bodies, size_t capacity,
+                         abut_history_record *records) {
+    const Memory *last = &history->last;
+    for (size_t i = 0; i < MIN(capacity, last->pairs.count); i++) {
+        const uint64_t pair = last->pairs.items[i];
+        const Detail detail = remembered(last, i);
+        records[i] =
+            (abut_history_record){(uint32_t)(pair >> 32), (uint32_t)pair, detail.parts,
+                                  detail.track, detail.removed || !pair_has_lasted(bodies, pair)};
+    }
+    return last->pairs.count;
+}
+
+static abut_status check_record(const Bodies *bodies, const abut_history_record *records,
+                                size_t row) {
+    const abut_history_record *record = &records[row];
+    if (record->a >= record->b) return INVALID("records, row %zu: a is not below b", row);
+    if (record->removed > 1) return INVALID("records, row %zu: removed is neither 0 nor 1", row);
+    const uint32_t ids[2] = {record->a, record->b};
+    for (int i = 0; i < 2 && !record->removed; i++)
+        if (slot_of(&bodies->slots, ids[i]) == NO_SLOT)
+            return INVALID("records, row %zu: id %u is unknown; add the bodies first", row,
+                           (unsigned)ids[i]);
+    if (row == 0) return ABUT_OK;
+    const abut_history_record *before = record - 1;
+    const uint64_t pair = pair_key(record->a, record->b), other = pair_key(before->a, before->b);
+    if (pair < other || (pair == other && parts_key(record->parts) <= parts_key(before->parts)))
+        return INVALID("records, row %zu: out of order or repeated; they go by a, b and parts",
+                       row);
+    return ABUT_OK;
+}
+
+abut_status abut_history_restore(History *history, const abut_allocator *allocator, Bodies *bodies,
+                                 size_t count, const abut_history_record *records) {
+    if (count > 0) REQUIRE(records);
+    if (count >= UINT32_MAX) return INVALID("count is %zu, more than a detect can give", count);
+    for (size_t row = 0; row < count; row++) TRY(check_record(bodies, records, row));
+    Memory *last = &history->last;
+    TRY(reserve_memory(last, allocator, count, true));
+    for (size_t row = 0; row < count; row++) {
+        const abut_history_record *record = &records[row];
+        last->pairs.items[row] = pair_key(record->a, record->b);
+        last->details.items[row] = (Detail){record->parts, record->track, record->removed};
+    }
+    last->pairs.count = last->details.count = count;
+    begin_frame(bodies);
+    return ABUT_OK;
+}

@@ -1,0 +1,52 @@
+/* What the last detect found, and how the next one's contacts carry on from it. */
+#pragma once
+
+#include "base/runtime.h"
+#include "body/bodies.h"
+#include "contact/list.h"
+
+typedef struct Detail {
+    abut_parts parts;
+    uint64_t track;
+    bool removed; /* as restored; later removals show in the bodies' births */
+} Detail;
+
+/* Sorted by pair and parts. Without details, those are all zero. */
+typedef struct Memory {
+    Keys pairs; /* of ids */
+    ARRAY(Detail) details;
+} Memory;
+
+/* The stretch of both lists that one job compares: it is cut between pairs. */
+typedef struct Stretch {
+    size_t first, old_first; /* its end is the next one's start */
+    size_t began, ended;     /* how many it has, and then where they go */
+} Stretch;
+
+/* All zero is an empty one. */
+typedef struct History {
+    Memory last, next;
+    ARRAY(uint8_t) continued; /* by last contact */
+    ARRAY(Stretch) stretches;
+    ARRAY(abut_event) began, ended;
+} History;
+
+void abut_history_free(History *history, const abut_allocator *allocator);
+
+/* Makes room for a frame of this many contacts, so that advancing cannot fail. The last events keep
+   their contents, though they may have moved. */
+abut_status abut_history_reserve(History *history, const abut_allocator *allocator, size_t contacts,
+                                 bool details);
+
+/* Fills in the list's previous indices and the events, and remembers the list in place of the last.
+   Its tracks say whether it has details. */
+void abut_history_advance(History *history, const Runtime *runtime, Bodies *bodies,
+                          ContactList *list);
+
+void abut_history_forget(History *history);
+
+/* As abut_world_save_history and abut_world_restore_history. */
+size_t abut_history_save(const History *history, const Bodies *bodies, size_t capacity,
+                         abut_history_record *records);
+abut_status abut_history_restore(History *history, const abut_allocator *allocator, Bodies *bodies,
+                                 size_t count, const abut_history_record *records);

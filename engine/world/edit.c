@@ -1,0 +1,249 @@
+/* Adding, removing, replacing and reading whole bodies and their shapes. */
+#include "world/world.h"
+
+enum { CHECK_GRAIN = 8192 };
+
+/* A host's defs, which are as long as its header made them. */
+typedef struct Defs {
+    const abut_world *world;
+    const char *bytes;
+    size_t size;
+} Defs;
+
+static abut_status open_defs(const abut_world *world, size_t count, const abut_body_def *bodies,
+                             Defs *defs) {
+    abut_body_def first = abut_body_defaults();
+    if (count > MAX_IDS)
+        return FAIL(ABUT_LIMIT_EXCEEDED, "count is %zu, and a world holds at most %zu bodies",
+                    count, MAX_IDS);
+    if (count > 0) REQUIRE(bodies);
+    if (count > 0) TRY(abut_read_def("bodies, row 0", bodies, &first, sizeof first));
+    *defs = (Defs){world, (const char *)bodies, first.size};
+    return ABUT_OK;
+}
+
+/* The host's own row if it is whole, or else a completed copy. */
+static const abut_body_def *def_at(const Defs *defs, size_t row, abut_body_def *copy) {
+    const void *start = defs->bytes + row * defs->size;
+    if (defs->size == sizeof *copy) return start;
+    *copy = abut_body_defaults();
+    return memcpy(copy, start, defs->size);
+}
+
+static abut_status check_defs_span(void *data, Span span) {
+    const Defs *defs = data;
+    const int dimensions = defs->world->def.dimensions;
+    for (size_t row = span.begin; row < span.end; row++) {
+        abut_body_def copy;
+        const abut_body_def *def = def_at(defs, row, &copy);
+        if (def->size != defs->size)
+            return INVALID("bodies, row %zu: its size is %zu; start from abut_body_defaults", row,
+                           def->size);
+        const char *fault = abut_body_fault(def, dimensions);
+        if (fault) return INVALID("bodies, row %zu: %s", row, fault);
+        if (!defs->world->broad.domain.periodic) continue;
+        const Transform transform = pose_transform(&def->pose, dimensions);
+        TRY(check_fit(defs->world, "bodies", row, &def->shape, &transform, def->margin));
+    }
+    return ABUT_OK;
+}
+
+static abut_status read_defs(const abut_world *world, size_t count, const abut_body_def *bodies,
+                             Defs *defs) {
+    TRY(open_defs(world, count, bodies, defs));
+    return abut_parallel_for(&world->runtime, count, CHECK_GRAIN, check_defs_span, defs);
+}
+
+static abut_status number_rows(abut_world *world, size_t count, const uint32_t **ids) {
+    const uint32_t first = abut_slots_next_id(&world->bodies.slots);
+    if (first == 0) return ABUT_OK;
+    if (count > NO_ID - first)
+        return FAIL(ABUT_LIMIT_EXCEEDED,
+                    "ids is null, and no more ids follow the highest in use, "
+                    "%u; give ids within max_id",
+                    (unsigned)(first - 1));
+    TRY(RESET(&world->runtime.allocator, world->changed, count));
+    for (size_t row = 0; row < count; row++) world->changed.items[row] = first + (uint32_t)row;
+    *ids = world->changed.items;
+    return ABUT_OK;
+}
+
+static abut_status claim_slots(abut_world *world, size_t count, const uint32_t *ids, Batch *batch) {
+    const abut_allocator *allocator = &world->runtime.allocator;
+    Slots *slots = &world->bodies.slots;
+    const size_t length = slots->ids.count;
+    abut_status status =
+        abut_slots_claim(slots, allocator, count, ids, CLAIM_NEW_ONLY, &world->batch, batch);
+    if (status == ABUT_OK) {
+        status = abut_bodies_reserve(&world->bodies, allocator);
+        if (status == ABUT_OK) status = abut_broad_reserve(&world->broad);
+        if (status != ABUT_OK) abut_slots_release(slots, *batch);
+    }
+    /* No loop over the slots may outrun the arrays. */
+    if (status != ABUT_OK) slots->ids.count = length;
+    return status;
+}
+
+abut_status abut_world_add(abut_world *world, size_t count, const uint32_t *ids,
+                           const abut_body_def *bodies) {
+    REQUIRE(world);
+    if (count == 0) return ABUT_OK;
+    Defs defs;
+    Batch batch;
+    TRY(read_defs(world, count, bodies, &defs));
+    if (!ids) TRY(number_rows(world, count, &ids));
+    TRY(claim_slots(world, count, ids, &batch));
+    for (size_t row = 0; row < count; row++) {
+        abut_body_def copy;
+        const abut_body_def *def = def_at(&defs, row, &copy);
+        const uint32_t slot = batch_slot(batch, row);
+        abut_geometry_retain(shape_geometry(&def->shape));
+        abut_body_write(&world->bodies, slot, def);
+        world->bodies.births[slot] = world->bodies.frame;
+        abut_broad_place(&world->broad, slot);
+    }
+    world->bodies.arrivals += count;
+    return ABUT_OK;
+}
+
+abut_status abut_world_remove(abut_world *world, size_t count, const uint32_t *ids) {
+    REQUIRE(world);
+    Bodies *bodies = &world->bodies;
+    Batch batch;
+    TRY(find_batch(world, count, ids, &batch));
+    abut_slots_release(&bodies->slots, batch);
+    bool excludes = false;
+    for (size_t row = 0; row < count; row++) {
+        const uint32_t slot = batch_slot(batch, row);
+        excludes |= (bodies->flags[slot] & BODY_EXCLUDES) != 0;
+        abut_body_clear(bodies, slot);
+        abut_geometry_release(shape_geometry(&bodies->shapes[slot]));
+        abut_broad_place(&world->broad, slot);
+    }
+    if (excludes) abut_forget_excluded(bodies);
+    return ABUT_OK;
+}
+
+size_t abut_world_count(const abut_world *world) {
+    return world ? world->bodies.slots.live : 0;
+}
+
+/* Lets the id at `root` sink to its place in a heap with the highest on top. */
+static void sink(uint32_t *ids, size_t root, size_t count) {
+    for (size_t child; (child = 2 * root + 1) < count; root = child) {
+        child += child + 1 < count && ids[child + 1] > ids[child];
+        if (ids[root] >= ids[child]) return;
+        SWAP(uint32_t, ids[root], ids[child]);
+    }
+}
+
+abut_status abut_world_get_ids(const abut_world *world, size_t capacity, uint32_t *ids) {
+    REQUIRE(world);
+    const Slots *slots = &world->bodies.slots;
+    if (capacity < slots->live)
+        return INVALID("capacity is %zu, and the world has %zu bodies", capacity, slots->live);
+    if (slots->live == 0) return ABUT_OK;
+    REQUIRE(ids);
+    size_t count = 0;
+    for (size_t slot = 0; slot < slots->ids.count; slot++)
+        if (slots->ids.items[slot] != NO_ID) ids[count++] = slots->ids.items[slot];
+    if (!slots->displaced) return ABUT_OK;
+    /* A heap sort needs no memory, which qsort might take from outside the host's allocator. */
+    for (size_t root = count / 2; root > 0; root--) sink(ids, root - 1, count);
+    while (--count > 0) {
+        SWAP(uint32_t, ids[0], ids[count]);
+        sink(ids, 0, count);
+    }
+    return ABUT_OK;
+}
+
+abut_status abut_world_set_bodies(abut_world *world, size_t count, const uint32_t *ids,
+                                  const abut_body_def *bodies) {
+    REQUIRE(world);
+    Defs defs;
+    Batch batch;
+    abut_body_def copy;
+    TRY(find_batch(world, count, ids, &batch));
+    TRY(read_defs(world, count, bodies, &defs));
+    /* All are retained first: a row's geometry may be borrowed from an earlier row's body. */
+    for (size_t row = 0; row < count; row++)
+        abut_geometry_retain(shape_geometry(&def_at(&defs, row, &copy)->shape));
+    for (size_t row = 0; row < count; row++) {
+        const uint32_t slot = batch_slot(batch, row);
+        abut_geometry *old = shape_geometry(&world->bodies.shapes[slot]);
+        abut_body_replace(&world->bodies, slot, def_at(&defs, row, &copy));
+        abut_geometry_release(old);
+        abut_broad_place(&world->broad, slot);
+    }
+    return ABUT_OK;
+}
+
+abut_status abut_world_get_bodies(const abut_world *world, size_t count, const uint32_t *ids,
+                                  abut_body_def *bodies) {
+    REQUIRE(world);
+    Defs defs;
+    TRY(abut_slots_check_known(&world->bodies.slots, count, ids));
+    TRY(open_defs(world, count, bodies, &defs));
+    for (size_t row = 0; row < count; row++) {
+        abut_body_def def =
+            abut_body_read(&world->bodies, slot_of(&world->bodies.slots, id_at(ids, row)));
+        def.size = defs.size;
+        memcpy((char *)bodies + row * defs.size, &def, defs.size);
+    }
+    return ABUT_OK;
+}
+
+typedef struct Reshaping {
+    const abut_world *world;
+    Batch batch;
+    const abut_shape *shapes;
+} Reshaping;
+
+static abut_status check_shapes_span(void *data, Span span) {
+    const Reshaping *reshaping = data;
+    const Bodies *bodies = &reshaping->world->bodies;
+    for (size_t row = span.begin; row < span.end; row++) {
+        const uint32_t slot = batch_slot(reshaping->batch, row);
+        const char *fault = abut_shape_fault(&reshaping->shapes[row], bodies->dimensions);
+        if (fault) return INVALID("shapes, row %zu: %s", row, fault);
+        TRY(check_fit(reshaping->world, "shapes", row, &reshaping->shapes[row],
+                      &bodies->transforms[slot], bodies->margins[slot]));
+    }
+    return ABUT_OK;
+}
+
+abut_status abut_world_set_shapes(abut_world *world, size_t count, const uint32_t *ids,
+                                  const abut_shape *shapes) {
+    REQUIRE(world);
+    if (count == 0) return ABUT_OK;
+    REQUIRE(shapes);
+    Reshaping reshaping = {world, .shapes = shapes};
+    TRY(find_batch(world, count, ids, &reshaping.batch));
+    TRY(abut_parallel_for(&world->runtime, count, CHECK_GRAIN, check_shapes_span, &reshaping));
+    /* Held throughout, as in abut_world_set_bodies. */
+    for (size_t row = 0; row < count; row++) abut_geometry_retain(shape_geometry(&shapes[row]));
+    for (size_t row = 0; row < count; row++) {
+        const uint32_t slot = batch_slot(reshaping.batch, row);
+        abut_body_set_shape(&world->bodies, slot, &shapes[row]);
+        abut_geometry_release(shape_geometry(&shapes[row]));
+        if (is_unbounded(&shapes[row])) abut_broad_place(&world->broad, slot);
+    }
+    abut_broad_update(&world->broad, reshaping.batch);
+    return ABUT_OK;
+}
+
+abut_status abut_world_set_excluded(abut_world *world, size_t count, const abut_pair *pairs,
+                                    bool excluded) {
+    REQUIRE(world);
+    return abut_set_excluded(&world->bodies, &world->runtime, count, pairs, excluded);
+}
+
+abut_status abut_world_get_excluded(const abut_world *world, const abut_pair **pairs,
+                                    size_t *count) {
+    REQUIRE(world);
+    REQUIRE(pairs);
+    REQUIRE(count);
+    *pairs = world->bodies.excluded.items;
+    *count = world->bodies.excluded.count;
+    return ABUT_OK;
+}

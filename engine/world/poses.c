@@ -1,0 +1,187 @@
+/* Setting poses, which a host does for every body in every frame, and reading them. */
+#include "world/world.h"
+
+enum { POSE_GRAIN = 4096 };
+
+typedef struct Posing {
+    abut_world *world;
+    Batch batch;
+    abut_view positions, rotations; /* opened, or with null rows */
+    /* While anchored bodies exist, each span lists the slots that it changed, from its own first
+       row on, so that those which stay put never reach the tree. */
+    uint32_t *changed, *tallies;
+} Posing;
+
+static int rotation_width(int dimensions) {
+    return dimensions == 3 ? 4 : 1;
+}
+
+static ALWAYS_INLINE Orientation orientation_at(abut_view view, size_t row, int dimensions) {
+    if (dimensions == 2) return (Orientation){{view_number(view, row, 0)}};
+    return (Orientation){{view_number(view, row, 0), view_number(view, row, 1),
+                          view_number(view, row, 2), view_number(view, row, 3)}};
+}
+
+static ALWAYS_INLINE Mat3 rotation_of(const Orientation *orientation, int dimensions) {
+    return dimensions == 3 ? quaternion_rotation(orientation->at)
+                           : angle_rotation(orientation->at[0]);
+}
+
+static abut_status check_positions(abut_view view, Span span, int dimensions) {
+    for (size_t row = span.begin; row < span.end; row++) {
+        const Vec3 position = view_vec3(view, row, dimensions), size = vec3_abs(position);
+        if (size.x + size.y + size.z <= ABUT_MAX_LENGTH) continue;
+        const char *fault = abut_position_fault(position.at, dimensions);
+        if (fault) return INVALID("positions, row %zu: %s", row, fault);
+    }
+    return ABUT_OK;
+}
+
+static abut_status check_rotations(abut_view view, Span span, int dimensions) {
+    if (dimensions == 2) return abut_check_finite("rotations", view, span.begin, span.end, 1);
+    for (size_t row = span.begin; row < span.end; row++) {
+        const Orientation q = orientation_at(view, row, 3);
+        const double square =
+            (q.at[0] * q.at[0] + q.at[1] * q.at[1]) + (q.at[2] * q.at[2] + q.at[3] * q.at[3]);
+        if (fabs(square - 1) < 1e-3) continue;
+        const char *fault = abut_quaternion_fault(q.at);
+        if (fault) return INVALID("rotations, row %zu: %s", row, fault);
+    }
+    return ABUT_OK;
+}
+
+static abut_status check_fits(const Posing *posing, Span span) {
+    const Bodies *bodies = &posing->world->bodies;
+    const int dimensions = bodies->dimensions;
+    for (size_t row = span.begin; row < span.end; row++) {
+        const uint32_t slot = batch_slot(posing->batch, row);
+        Transform transform = bodies->transforms[slot];
+        if (posing->positions.rows)
+            transform.position = view_vec3(posing->positions, row, dimensions);
+        if (posing->rotations.rows) {
+            const Orientation orientation = orientation_at(posing->rotations, row, dimensions);
+            transform.rotation = rotation_of(&orientation, dimensions);
+        }
+        TRY(check_fit(posing->world, "poses", row, &bodies->shapes[slot], &transform,
+                      bodies->margins[slot]));
+    }
+    return ABUT_OK;
+}
+
+static abut_status check_span(void *data, Span span) {
+    const Posing *posing = data;
+    const int dimensions = posing->world->def.dimensions;
+    if (posing->positions.rows) TRY(check_positions(posing->positions, span, dimensions));
+    if (posing->rotations.rows) TRY(check_rotations(posing->rotations, span, dimensions));
+    return posing->world->broad.domain.periodic ? check_fits(posing, span) : ABUT_OK;
+}
+
+static bool stays_put(const Posing *posing, size_t row, uint32_t slot) {
+    const Bodies *bodies = &posing->world->bodies;
+    const int dimensions = bodies->dimensions;
+    Vec3 position = bodies->transforms[slot].position;
+    Orientation orientation = bodies->orientations[slot];
+    if (posing->positions.rows) position = view_vec3(posing->positions, row, dimensions);
+    if (posing->rotations.rows) orientation = orientation_at(posing->rotations, row, dimensions);
+    /* NOLINTBEGIN(bugprone-suspicious-memory-comparison): the sign of a zero counts too */
+    return !memcmp(&position, &bodies->transforms[slot].position, sizeof position) &&
+           !memcmp(&orientation, &bodies->orientations[slot], sizeof orientation);
+    /* NOLINTEND(bugprone-suspicious-memory-comparison) */
+}
+
+static abut_status write_span(void *data, Span span) {
+    const Posing *posing = data;
+    const abut_view positions = posing->positions, rotations = posing->rotations;
+    Bodies *bodies = &posing->world->bodies;
+    const int dimensions = bodies->dimensions;
+    uint32_t changes = 0;
+    for (size_t row = span.begin; row < span.end; row++) {
+        const uint32_t slot = batch_slot(posing->batch, row);
+        if (posing->changed) {
+            if (is_anchored(bodies, slot) && stays_put(posing, row, slot)) continue;
+            posing->changed[span.begin + changes++] = slot;
+        }
+        Transform *transform = &bodies->transforms[slot];
+        if (positions.rows) transform->position = view_vec3(positions, row, dimensions);
+        if (rotations.rows) {
+            const Orientation orientation = orientation_at(rotations, row, dimensions);
+            bodies->orientations[slot] = orientation;
+            transform->rotation = rotation_of(&orientation, dimensions);
+        }
+        abut_broad_write_bounds(&posing->world->broad, slot);
+    }
+    if (posing->changed) posing->tallies[span.index] = changes;
+    return ABUT_OK;
+}
+
+static void touch_changed(const Posing *posing) {
+    Broad *broad = &posing->world->broad;
+    const size_t spans = posing->changed ? span_count(posing->batch.count, POSE_GRAIN) : 0;
+    size_t changes = 0;
+    for (size_t i = 0; i < spans; i++) changes += posing->tallies[i];
+    if (!posing->changed || changes == posing->batch.count) {
+        abut_broad_touch(broad, posing->batch);
+        return;
+    }
+    for (size_t i = 0; i < spans; i++)
+        abut_broad_touch(broad, (Batch){posing->changed + i * POSE_GRAIN, posing->tallies[i]});
+}
+
+abut_status abut_world_set_poses(abut_world *world, size_t count, const uint32_t *ids,
+                                 abut_view positions, abut_view rotations) {
+    REQUIRE(world);
+    const int dimensions = world->def.dimensions;
+    if (count > 0 && !positions.rows && !rotations.rows)
+        return INVALID("positions and rotations are both null");
+    if (positions.rows) TRY(abut_open_view("positions", &positions, count, dimensions));
+    if (rotations.rows)
+        TRY(abut_open_view("rotations", &rotations, count, rotation_width(dimensions)));
+    Posing posing = {world, .positions = positions, .rotations = rotations};
+    TRY(find_batch(world, count, ids, &posing.batch));
+    TRY(abut_parallel_for(&world->runtime, count, POSE_GRAIN, check_span, &posing));
+    if (world->bodies.census.anchored > 0) {
+        TRY(RESET(&world->runtime.allocator, world->changed, count));
+        TRY(RESET(&world->runtime.allocator, world->tallies, span_count(count, POSE_GRAIN)));
+        posing.changed = world->changed.items, posing.tallies = world->tallies.items;
+    }
+    abut_parallel_for(&world->runtime, count, POSE_GRAIN, write_span, &posing);
+    touch_changed(&posing);
+    return ABUT_OK;
+}
+
+abut_status abut_world_get_poses(const abut_world *world, size_t count, const uint32_t *ids,
+                                 abut_out_view positions, abut_out_view rotations) {
+    REQUIRE(world);
+    const Bodies *bodies = &world->bodies;
+    const int dimensions = bodies->dimensions, width = rotation_width(dimensions);
+    if (count > 0 && !positions.rows && !rotations.rows)
+        return INVALID("positions and rotations are both null");
+    if (positions.rows) TRY(abut_open_out_view("positions", &positions, count, dimensions));
+    if (rotations.rows) TRY(abut_open_out_view("rotations", &rotations, count, width));
+    TRY(abut_slots_check_known(&bodies->slots, count, ids));
+    for (size_t row = 0; row < count; row++) {
+        const uint32_t slot = slot_of(&bodies->slots, id_at(ids, row));
+        if (positions.rows)
+            view_write(positions, row, bodies->transforms[slot].position.at, dimensions);
+        if (rotations.rows) view_write(rotations, row, bodies->orientations[slot].at, width);
+    }
+    return ABUT_OK;
+}
+
+abut_status abut_world_get_bounds(const abut_world *world, size_t count, const uint32_t *ids,
+                                  abut_out_view min, abut_out_view max) {
+    REQUIRE(world);
+    const Bodies *bodies = &world->bodies;
+    const int dimensions = bodies->dimensions;
+    TRY(abut_open_out_view("min", &min, count, dimensions));
+    TRY(abut_open_out_view("max", &max, count, dimensions));
+    TRY(abut_slots_check_known(&bodies->slots, count, ids));
+    for (size_t row = 0; row < count; row++) {
+        const uint32_t slot = slot_of(&bodies->slots, id_at(ids, row));
+        const Bounds bounds =
+            abut_shape_bounds(&bodies->shapes[slot], &bodies->transforms[slot], dimensions);
+        view_write(min, row, bounds.min.at, dimensions);
+        view_write(max, row, bounds.max.at, dimensions);
+    }
+    return ABUT_OK;
+}

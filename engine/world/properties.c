@@ -1,0 +1,126 @@
+/* One field of many bodies, as numbers. */
+#include "world/world.h"
+
+/* The numbers that each field can hold. */
+static const struct {
+    const char *name, *range;
+    double least, most;
+    bool whole;
+} fields[] = {
+    [ABUT_PROPERTY_MASS] = {"mass", "finite and above 0", DBL_TRUE_MIN, DBL_MAX},
+    [ABUT_PROPERTY_MARGIN] = {"margin", "from 0 to 1e50", 0, ABUT_MAX_LENGTH},
+    [ABUT_PROPERTY_PRIORITY] = {"priority", "a signed 32-bit integer", INT32_MIN, INT32_MAX, true},
+    [ABUT_PROPERTY_ACTOR] = {"actor", "an unsigned 32-bit integer", 0, UINT32_MAX, true},
+    [ABUT_PROPERTY_SELF_COLLISION] = {"self_collision", "0 or 1", 0, 1, true},
+    [ABUT_PROPERTY_ANCHORED] = {"anchored", "0 or 1", 0, 1, true},
+    [ABUT_PROPERTY_ENABLED] = {"enabled", "0 or 1", 0, 1, true},
+    [ABUT_PROPERTY_SENSOR] = {"sensor", "0 or 1", 0, 1, true},
+};
+
+static abut_status check_property(abut_property property) {
+    if ((size_t)property < COUNT_OF(fields)) return ABUT_OK;
+    return INVALID("property is %d, which is no abut_property", (int)property);
+}
+
+static double field_of(const Bodies *bodies, uint32_t slot, abut_property property) {
+    switch (property) {
+    case ABUT_PROPERTY_MASS:
+        return bodies->masses[slot];
+    case ABUT_PROPERTY_MARGIN:
+        return bodies->margins[slot];
+    case ABUT_PROPERTY_PRIORITY:
+        return bodies->priorities[slot];
+    case ABUT_PROPERTY_ACTOR:
+        return bodies->filters[slot].actor;
+    case ABUT_PROPERTY_SELF_COLLISION:
+        return (bodies->flags[slot] & BODY_SELF_COLLISION) != 0;
+    case ABUT_PROPERTY_ANCHORED:
+        return is_anchored(bodies, slot);
+    case ABUT_PROPERTY_ENABLED:
+        return is_enabled(bodies, slot);
+    default:
+        return (bodies->flags[slot] & BODY_SENSOR) != 0;
+    }
+}
+
+static void set_field(abut_body_def *def, abut_property property, double value) {
+    switch (property) {
+    case ABUT_PROPERTY_MASS:
+        def->mass = value;
+        break;
+    case ABUT_PROPERTY_MARGIN:
+        def->margin = value;
+        break;
+    case ABUT_PROPERTY_PRIORITY:
+        def->priority = (int32_t)value;
+        break;
+    case ABUT_PROPERTY_ACTOR:
+        def->actor = (uint32_t)value;
+        break;
+    case ABUT_PROPERTY_SELF_COLLISION:
+        def->self_collision = value != 0;
+        break;
+    case ABUT_PROPERTY_ANCHORED:
+        def->anchored = value != 0;
+        break;
+    case ABUT_PROPERTY_ENABLED:
+        def->enabled = value != 0;
+        break;
+    default:
+        def->sensor = value != 0;
+    }
+}
+
+static abut_status check_values(const abut_world *world, abut_property property, Batch batch,
+                                abut_view values) {
+    const Bodies *bodies = &world->bodies;
+    for (size_t row = 0; row < batch.count; row++) {
+        const double value = view_number(values, row, 0);
+        if (isnan(value)) return INVALID("values, row %zu: %s is NaN", row, fields[property].name);
+        if (value < fields[property].least || value > fields[property].most ||
+            (fields[property].whole && value != floor(value)))
+            return INVALID("values, row %zu: %s is %.17g, and must be %s", row,
+                           fields[property].name, value, fields[property].range);
+        const uint32_t slot = batch_slot(batch, row);
+        if (property == ABUT_PROPERTY_MARGIN)
+            TRY(check_fit(world, "values", row, &bodies->shapes[slot], &bodies->transforms[slot],
+                          value));
+    }
+    return ABUT_OK;
+}
+
+abut_status abut_world_set_property(abut_world *world, abut_property property, size_t count,
+                                    const uint32_t *ids, abut_view values) {
+    REQUIRE(world);
+    Batch batch;
+    TRY(check_property(property));
+    TRY(abut_open_view("values", &values, count, 1));
+    TRY(find_batch(world, count, ids, &batch));
+    TRY(check_values(world, property, batch, values));
+    const bool in_tree = property == ABUT_PROPERTY_MARGIN || property == ABUT_PROPERTY_ANCHORED ||
+                         property == ABUT_PROPERTY_ENABLED;
+    for (size_t row = 0; row < count; row++) {
+        const uint32_t slot = batch_slot(batch, row);
+        const double value = view_number(values, row, 0);
+        if (value == field_of(&world->bodies, slot, property)) continue;
+        abut_body_def def = abut_body_read(&world->bodies, slot);
+        set_field(&def, property, value);
+        abut_body_replace(&world->bodies, slot, &def);
+        if (in_tree) abut_broad_place(&world->broad, slot);
+    }
+    return ABUT_OK;
+}
+
+abut_status abut_world_get_property(const abut_world *world, abut_property property, size_t count,
+                                    const uint32_t *ids, abut_out_view values) {
+    REQUIRE(world);
+    const Bodies *bodies = &world->bodies;
+    TRY(check_property(property));
+    TRY(abut_open_out_view("values", &values, count, 1));
+    TRY(abut_slots_check_known(&bodies->slots, count, ids));
+    for (size_t row = 0; row < count; row++) {
+        const double value = field_of(bodies, slot_of(&bodies->slots, id_at(ids, row)), property);
+        view_write(values, row, &value, 1);
+    }
+    return ABUT_OK;
+}

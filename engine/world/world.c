@@ -1,0 +1,154 @@
+/* Making and destroying a world, and its settings. */
+#include "world/world.h"
+
+enum { FIT_GRAIN = 4096 };
+
+/* What a checked def comes to. */
+typedef struct Settings {
+    abut_world_def def;
+    Runtime runtime;
+    Domain domain;
+    Bounds walls;
+} Settings;
+
+static abut_status check_length(const char *name, double length) {
+    if (length >= 0 && length <= ABUT_MAX_LENGTH) return ABUT_OK;
+    return INVALID("def: %s is %g, and must be from 0 to %g", name, length, ABUT_MAX_LENGTH);
+}
+
+static abut_status read_axis(Settings *settings, int axis) {
+    const double period = settings->def.period[axis];
+    const double min = settings->def.walls.min[axis], max = settings->def.walls.max[axis];
+    const char name = "xyz"[axis];
+    TRY(check_length("period", period));
+    if (isnan(min) || isnan(max)) return INVALID("def: walls: %c is NaN", name);
+    if (min > max) return INVALID("def: walls: on %c, min is %g, above max's %g", name, min, max);
+    if (min > ABUT_MAX_LENGTH || max < -ABUT_MAX_LENGTH)
+        return INVALID("def: walls: on %c they leave no room within %g of 0", name,
+                       ABUT_MAX_LENGTH);
+    if (period > 0 && (isfinite(min) || isfinite(max)))
+        return INVALID("def: walls: %c has a period, so its walls must be infinite", name);
+    settings->walls.min.at[axis] = min, settings->walls.max.at[axis] = max;
+    settings->domain.period.at[axis] = period > 0 ? period : 0;
+    settings->domain.periodic |= period > 0;
+    return ABUT_OK;
+}
+
+static abut_status read_settings(const abut_world_def *given, Settings *settings) {
+    const Bounds nothing = empty_bounds();
+    *settings = (Settings){abut_world_defaults(), .walls = {nothing.max, nothing.min}};
+    abut_world_def *def = &settings->def;
+    TRY(abut_read_def("def", given, def, sizeof *def));
+    TRY(abut_check_dimensions(def->dimensions));
+    TRY(check_length("margin", def->margin));
+    for (int k = 0; k < def->dimensions; k++) TRY(read_axis(settings, k));
+    if (def->report >= 2 * ABUT_REPORT_TIMES)
+        return INVALID("def: report is %#x, which has unknown flags", (unsigned)def->report);
+    return abut_runtime_init(&settings->runtime, &def->allocator, &def->pool, def->threads);
+}
+
+static void apply_settings(abut_world *world, const Settings *settings) {
+    world->def = settings->def;
+    world->runtime = settings->runtime;
+    world->walls = settings->walls;
+    world->bodies.slots.max_id = MIN(settings->def.max_id, NO_ID - 1);
+    world->broad.margin = settings->def.margin;
+    world->broad.domain = settings->domain;
+    world->broad.max_pairs = settings->def.max_pairs;
+    world->broad.anchored_pairs = settings->def.anchored_pairs;
+}
+
+abut_status abut_world_create(const abut_world_def *def, abut_world **world) {
+    REQUIRE(world);
+    Settings settings;
+    TRY(read_settings(def, &settings));
+    abut_world *made = abut_allocate(&settings.runtime.allocator, 1, sizeof *made);
+    if (!made) return ABUT_OUT_OF_MEMORY;
+    memset(made, 0, sizeof *made);
+    made->runtime = settings.runtime;
+    made->bodies.dimensions = settings.def.dimensions;
+    abut_broad_init(&made->broad, &made->runtime, &made->bodies);
+    apply_settings(made, &settings);
+    *world = made;
+    return ABUT_OK;
+}
+
+void abut_world_destroy(abut_world *world) {
+    if (!world) return;
+    const abut_allocator allocator = world->runtime.allocator;
+    abut_corrector_free(&world->corrector, &allocator);
+    abut_contacts_free(&world->contacts, &allocator);
+    abut_broad_free(&world->broad);
+    abut_bodies_free(&world->bodies, &allocator);
+    abut_batch_buffers_free(&world->batch, &allocator);
+    RELEASE(&allocator, world->changed);
+    RELEASE(&allocator, world->tallies);
+    abut_release(&allocator, world);
+}
+
+abut_status abut_world_get_def(const abut_world *world, abut_world_def *def) {
+    REQUIRE(world);
+    abut_world_def own;
+    TRY(abut_read_def("def", def, &own, sizeof own));
+    const size_t size = own.size;
+    own = world->def;
+    own.size = size;
+    memcpy(def, &own, size);
+    return ABUT_OK;
+}
+
+typedef struct Fitting {
+    const Bodies *bodies;
+    const Settings *settings;
+} Fitting;
+
+static abut_status check_fit_span(void *data, Span span) {
+    const Fitting *fitting = data;
+    const Bodies *bodies = fitting->bodies;
+    for (uint32_t slot = (uint32_t)span.begin; slot < span.end; slot++) {
+        if (body_id(bodies, slot) == NO_ID) continue;
+        const char *fault = abut_domain_fault(
+            &fitting->settings->domain, &bodies->shapes[slot], &bodies->transforms[slot],
+            bounds_growth(fitting->settings->def.margin, bodies->margins[slot]),
+            bodies->dimensions);
+        if (fault) return INVALID("def: period, id %u: %s", (unsigned)body_id(bodies, slot), fault);
+    }
+    return ABUT_OK;
+}
+
+static abut_status check_change(abut_world *world, const abut_world_def *def) {
+    const abut_allocator *old = &world->def.allocator, *given = &def->allocator;
+    if (def->dimensions != world->def.dimensions)
+        return INVALID("def: dimensions cannot change; start from abut_world_get_def");
+    if (given->allocate != old->allocate || given->release != old->release ||
+        given->context != old->context)
+        return INVALID("def: the allocator cannot change; start from abut_world_get_def");
+    const uint32_t next = abut_slots_next_id(&world->bodies.slots);
+    if (next > 0 && next - 1 > def->max_id)
+        return INVALID("def: max_id is %u, and id %u is in use", (unsigned)def->max_id,
+                       (unsigned)(next - 1));
+    return ABUT_OK;
+}
+
+abut_status abut_world_set_def(abut_world *world, const abut_world_def *def) {
+    REQUIRE(world);
+    Settings settings;
+    TRY(read_settings(def, &settings));
+    TRY(check_change(world, &settings.def));
+    settings.runtime.isa = world->runtime.isa;
+
+    Broad *broad = &world->broad;
+    const size_t slots = slot_count(&world->bodies);
+    bool bounds_change = settings.def.margin != broad->margin;
+    for (int k = 0; k < 3; k++)
+        bounds_change |= settings.domain.period.at[k] != broad->domain.period.at[k];
+    if (bounds_change && settings.domain.periodic) {
+        Fitting fitting = {&world->bodies, &settings};
+        TRY(abut_parallel_for(&world->runtime, slots, FIT_GRAIN, check_fit_span, &fitting));
+        TRY(RESERVE(&world->runtime.allocator, broad->homes, slots));
+        broad->homes.count = slots;
+    }
+    apply_settings(world, &settings);
+    if (bounds_change) abut_broad_update(broad, (Batch){NULL, slots});
+    return ABUT_OK;
+}
