@@ -5,9 +5,7 @@ enum { SIFT_GRAIN = 16384, SIFT_BATCH = 256 };
 
 abut_status abut_broad_pairs(Broad *broad, bool anchored_pairs, const abut_pair **pairs,
                              size_t *count) {
-    const Slots *slots = &broad->bodies->slots;
-    const PairRequest request = {slots->displaced ? slots->ids.items : NULL, broad->max_pairs,
-                                 anchored_pairs};
+    const PairRequest request = {&broad->bodies->slots, broad->max_pairs, anchored_pairs};
     return abut_periodic_pairs(&broad->seams, &broad->tree, &broad->domain, request, pairs, count);
 }
 

@@ -14,8 +14,6 @@ enum {
 
 void abut_seams_free(Seams *seams, const abut_allocator *allocator) {
     RELEASE(allocator, seams->tops);
-    RELEASE(allocator, seams->found);
-    RELEASE(allocator, seams->sorted);
     RELEASE(allocator, seams->keys);
     RELEASE(allocator, seams->pairs);
     abut_sorter_free(&seams->sorter, allocator);
@@ -26,40 +24,40 @@ typedef struct Crossing {
     Seams *seams;
     const BoxTree *tree;
     const Domain *domain;
-    const uint32_t *ids;
+    const Slots *slots; /* null while slots are in the order of their ids */
+    int bits;           /* of an id */
     size_t limit, room; /* of pairs in all, and of those across the boundary */
     Layer shifted, still;
     atomic_size_t found; /* may pass the list's capacity, and then the walk is repeated */
 } Crossing;
 
-typedef struct Walk {
+typedef struct SeamWalk {
     Crossing *crossing;
     Vec3 offset;
     size_t count;
-    abut_pair pairs[SEAM_BATCH];
-} Walk;
+    uint64_t keys[SEAM_BATCH];
+} SeamWalk;
 
-static uint32_t id_of(const uint32_t *ids, uint32_t slot) {
-    return ids ? ids[slot] : slot;
+static uint64_t key_of(const Crossing *crossing, uint32_t a, uint32_t b) {
+    if (crossing->slots) a = crossing->slots->ids.items[a], b = crossing->slots->ids.items[b];
+    return (uint64_t)MIN(a, b) << crossing->bits | MAX(a, b);
 }
 
-static uint64_t key_of(const uint32_t *ids, abut_pair pair) {
-    return pair_key(id_of(ids, pair.a), id_of(ids, pair.b));
+static abut_pair slots_of(const Crossing *crossing, uint64_t key) {
+    const uint32_t a = (uint32_t)(key >> crossing->bits);
+    const uint32_t b = (uint32_t)(key - ((uint64_t)a << crossing->bits));
+    if (!crossing->slots) return (abut_pair){a, b};
+    return (abut_pair){slot_of(crossing->slots, a), slot_of(crossing->slots, b)};
 }
 
-static abut_status refuse(size_t limit) {
-    return FAIL(ABUT_LIMIT_EXCEEDED,
-                "more than %zu pairs overlap; raise the def's max_pairs to allow more", limit);
-}
-
-static abut_status hand_in(Walk *walk) {
+static abut_status hand_in(SeamWalk *walk) {
     Crossing *crossing = walk->crossing;
     const size_t count = walk->count, start = atomic_fetch_add(&crossing->found, count);
     walk->count = 0;
-    if (start + count > crossing->room) return refuse(crossing->limit);
-    Pairs *found = &crossing->seams->found;
+    if (start + count > crossing->room) return abut_refuse_pairs(crossing->limit);
+    Keys *found = &crossing->seams->keys;
     if (count > 0 && start + count <= found->capacity)
-        memcpy(found->items + start, walk->pairs, count * sizeof *walk->pairs);
+        memcpy(found->items + start, walk->keys, count * sizeof *walk->keys);
     return ABUT_OK;
 }
 
@@ -77,19 +75,18 @@ static Box shifted_box(const Frame *frame, Box box, Vec3 offset) {
     return box;
 }
 
-static abut_status confirm(Walk *walk, uint32_t shifted, uint32_t still) {
+static abut_status confirm(SeamWalk *walk, uint32_t shifted, uint32_t still) {
     const Crossing *crossing = walk->crossing;
     const Bounds home = box_tree_bounds(crossing->tree, shifted);
     const Bounds other = box_tree_bounds(crossing->tree, still);
     const Bounds moved = {add(home.min, walk->offset), add(home.max, walk->offset)};
     /* What overlaps without a shift, as a plane's pairs do, is in the tree's own list. */
     if (!bounds_overlap(&moved, &other) || bounds_overlap(&home, &other)) return ABUT_OK;
-    const bool rising = id_of(crossing->ids, shifted) < id_of(crossing->ids, still);
-    walk->pairs[walk->count++] = rising ? (abut_pair){shifted, still} : (abut_pair){still, shifted};
+    walk->keys[walk->count++] = key_of(crossing, shifted, still);
     return walk->count == SEAM_BATCH ? hand_in(walk) : ABUT_OK;
 }
 
-static abut_status walk_subtree(Walk *walk, uint32_t top) {
+static abut_status walk_subtree(SeamWalk *walk, uint32_t top) {
     const BoxTree *tree = walk->crossing->tree;
     const Bvh *shifted = &tree->bvh[walk->crossing->shifted];
     const Bvh *still = &tree->bvh[walk->crossing->still];
@@ -117,7 +114,7 @@ static abut_status walk_subtree(Walk *walk, uint32_t top) {
 }
 
 static abut_status cross_span(void *data, Span span) {
-    Walk walk = {data};
+    SeamWalk walk = {data};
     const Crossing *crossing = walk.crossing;
     /* Shifts count in base 3, with none at 13. Within a layer a pair comes under two opposite
        shifts, so half of them are enough. */
@@ -153,7 +150,7 @@ static abut_status cross_layers(Crossing *crossing, Layer shifted, Layer still) 
 }
 
 static abut_status find_crossings(Crossing *crossing, bool fixed_pairs) {
-    Pairs *found = &crossing->seams->found;
+    Keys *found = &crossing->seams->keys;
     for (bool fits = false; !fits;) {
         atomic_store(&crossing->found, 0);
         TRY(cross_layers(crossing, LAYER_MOVING, LAYER_MOVING));
@@ -166,45 +163,30 @@ static abut_status find_crossings(Crossing *crossing, bool fixed_pairs) {
     return ABUT_OK;
 }
 
-/* By the id of b and then, keeping that order, of a: a key has room for one id and an index. */
-static abut_status sort_crossings(Seams *seams, const Runtime *runtime, const uint32_t *ids) {
-    const size_t count = seams->found.count;
-    const abut_pair *found = seams->found.items;
-    TRY(RESET(&runtime->allocator, seams->keys, count));
-    TRY(RESET(&runtime->allocator, seams->sorted, count));
-    uint64_t *keys = seams->keys.items;
-    uint32_t highest = 0;
-    for (size_t i = 0; i < count; i++) {
-        keys[i] = pair_key(id_of(ids, found[i].b), (uint32_t)i);
-        highest = MAX(highest, (uint32_t)(keys[i] >> 32));
-    }
-    TRY(abut_sort_keys(&seams->sorter, runtime, keys, count, 32, 32 + bit_width(highest)));
-    for (size_t i = 0; i < count; i++)
-        keys[i] = pair_key(id_of(ids, found[(uint32_t)keys[i]].a), (uint32_t)keys[i]);
-    TRY(abut_sort_keys(&seams->sorter, runtime, keys, count, 32, 32 + bit_width(highest)));
+static abut_status sort_crossings(const Crossing *crossing) {
+    Keys *keys = &crossing->seams->keys;
+    TRY(abut_sort_keys(&crossing->seams->sorter, crossing->tree->runtime, keys->items, keys->count,
+                       0, 2 * crossing->bits));
     /* Boxes wider than half the period can meet under two shifts. */
-    abut_pair *sorted = seams->sorted.items;
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        const abut_pair pair = found[(uint32_t)keys[i]];
-        if (kept == 0 || pair.a != sorted[kept - 1].a || pair.b != sorted[kept - 1].b)
-            sorted[kept++] = pair;
-    }
-    seams->sorted.count = kept;
+    size_t kept = MIN(keys->count, 1);
+    for (size_t i = 1; i < keys->count; i++)
+        if (keys->items[i] != keys->items[kept - 1]) keys->items[kept++] = keys->items[i];
+    keys->count = kept;
     return ABUT_OK;
 }
 
 typedef struct Merge {
-    const uint32_t *ids;
-    const abut_pair *inner, *across;
+    const Crossing *crossing;
+    const abut_pair *inner;
+    const uint64_t *across;
     size_t inner_count, across_count;
     abut_pair *merged;
 } Merge;
 
-static bool inner_is_next(const Merge *merge, size_t inner, size_t across) {
+static inline bool inner_is_next(const Merge *merge, size_t inner, size_t across) {
     if (across == merge->across_count) return true;
-    return inner < merge->inner_count &&
-           key_of(merge->ids, merge->inner[inner]) < key_of(merge->ids, merge->across[across]);
+    return inner < merge->inner_count && key_of(merge->crossing, merge->inner[inner].a,
+                                                merge->inner[inner].b) < merge->across[across];
 }
 
 /* A span of the result finds by bisection how much of each list comes before it. */
@@ -218,27 +200,32 @@ static abut_status merge_span(void *data, Span span) {
         else
             high = middle;
     }
-    for (size_t i = span.begin; i < span.end; i++)
-        merge->merged[i] = inner_is_next(merge, inner, i - inner) ? merge->inner[inner++]
-                                                                  : merge->across[i - inner];
+    for (size_t i = span.begin; i < span.end; i++) {
+        if (inner_is_next(merge, inner, i - inner))
+            merge->merged[i] = merge->inner[inner++];
+        else
+            merge->merged[i] = slots_of(merge->crossing, merge->across[i - inner]);
+    }
     return ABUT_OK;
 }
 
 abut_status abut_periodic_pairs(Seams *seams, BoxTree *tree, const Domain *domain,
                                 PairRequest request, const abut_pair **pairs, size_t *count) {
     if (!domain->periodic) return abut_box_tree_pairs(tree, request, pairs, count);
-    Merge merge = {request.ids};
+    const Slots *slots = request.slots && request.slots->displaced ? request.slots : NULL;
+    Crossing crossing = {seams,
+                         tree,
+                         domain,
+                         slots,
+                         bit_width(slots ? slots->ceiling : tree->slot_count),
+                         abut_pair_limit(tree, request.max_pairs)};
+    Merge merge = {&crossing};
     TRY(abut_box_tree_pairs(tree, request, &merge.inner, &merge.inner_count));
-    TRY(abut_box_tree_refresh(tree));
-
-    const uint64_t boxes = tree->bvh[LAYER_MOVING].items + tree->bvh[LAYER_FIXED].items;
-    const uint64_t limit = request.max_pairs ? request.max_pairs : (1 << 24) + 64 * boxes;
-    Crossing crossing = {seams, tree, domain, request.ids, (size_t)MIN(limit, UINT32_MAX)};
-    crossing.room = crossing.limit - MIN(crossing.limit, merge.inner_count);
+    crossing.room = crossing.limit - merge.inner_count;
     TRY(find_crossings(&crossing, request.fixed_pairs));
-    TRY(sort_crossings(seams, tree->runtime, request.ids));
+    TRY(sort_crossings(&crossing));
 
-    merge.across = seams->sorted.items, merge.across_count = seams->sorted.count;
+    merge.across = seams->keys.items, merge.across_count = seams->keys.count;
     TRY(RESET(&tree->runtime->allocator, seams->pairs, merge.inner_count + merge.across_count));
     *pairs = merge.merged = seams->pairs.items;
     *count = seams->pairs.count;

@@ -7,9 +7,7 @@
 /* Buffers that are kept between calls. All zero is an empty one. */
 typedef struct Seams {
     Indices tops; /* the subtrees that are the jobs */
-    Pairs found;  /* across the boundary, in no order */
-    Pairs sorted;
-    Keys keys;
+    Keys keys;    /* the pairs of ids across the boundary */
     Sorter sorter;
     Pairs pairs;
 } Seams;

@@ -118,6 +118,10 @@ typedef struct PairRequest {
 abut_status abut_box_tree_pairs(BoxTree *tree, PairRequest request, const abut_pair **pairs,
                                 size_t *count);
 
+/* What a request's max_pairs comes to, and the failure past it. */
+size_t abut_pair_limit(const BoxTree *tree, size_t max_pairs);
+abut_status abut_refuse_pairs(size_t limit);
+
 /* As abut_tree_nodes, for both layers of a refreshed tree. */
 size_t abut_box_tree_nodes(const BoxTree *tree, size_t capacity, abut_node *nodes);
 

@@ -69,11 +69,16 @@ static bool is_exact(const BoxTree *tree) {
     return !tree->bounds;
 }
 
-static abut_status refuse(const Hunt *hunt) {
+size_t abut_pair_limit(const BoxTree *tree, size_t max_pairs) {
+    const uint64_t usual = (1u << 24) + 64 * (uint64_t)box_tree_count(tree);
+    return (size_t)MIN(max_pairs ? max_pairs : usual, MOST_PAIRS);
+}
+
+abut_status abut_refuse_pairs(size_t limit) {
     return FAIL(ABUT_LIMIT_EXCEEDED,
                 "more than %zu pairs of boxes overlap, which is the limit; raise max_pairs in the "
                 "def, to at most %zu",
-                hunt->max_pairs, (size_t)MOST_PAIRS);
+                limit, (size_t)MOST_PAIRS);
 }
 
 /* A list that proves too short costs a second walk, so searches for a few boxes estimate it. */
@@ -115,7 +120,7 @@ static abut_status find_candidates(const Hunt *hunt, bool *exact) {
     if (tree->bounds) TRY(abut_box_tree_rank(tree));
     TRY(collect(hunt, walk_all, tree->bounds ? tree->ranking.bvh : tree->bvh, hunt->max_pairs, list,
                 &within));
-    if (!within) return refuse(hunt);
+    if (!within) return abut_refuse_pairs(hunt->max_pairs);
     candidates->valid = !tree->bounds;
     if (tree->ranking.frames > 0)
         tree->ranking.frames--;
@@ -171,10 +176,9 @@ abut_status abut_box_tree_pairs(BoxTree *tree, PairRequest request, const abut_p
     Candidates *candidates = &tree->candidates;
     TRY(abut_box_tree_refresh(tree));
     const uint64_t boxes = box_tree_count(tree);
-    const uint64_t max_pairs = request.max_pairs ? request.max_pairs : (1u << 24) + 64 * boxes;
     const uint64_t budget = 8 * (uint64_t)candidates->count + 16 * boxes + 1024;
     Hunt hunt = {tree, request.slots && request.slots->displaced ? request.slots : NULL,
-                 (size_t)MIN(max_pairs, MOST_PAIRS), (size_t)MIN(budget, MOST_PAIRS)};
+                 abut_pair_limit(tree, request.max_pairs), (size_t)MIN(budget, MOST_PAIRS)};
 
     if (!candidates->answered || candidates->fixed_pairs != request.fixed_pairs) {
         candidates->answered = false;
@@ -182,7 +186,7 @@ abut_status abut_box_tree_pairs(BoxTree *tree, PairRequest request, const abut_p
         candidates->answered = true;
         candidates->fixed_pairs = request.fixed_pairs;
     }
-    if (candidates->count > hunt.max_pairs) return refuse(&hunt);
+    if (candidates->count > hunt.max_pairs) return abut_refuse_pairs(hunt.max_pairs);
     *pairs = candidates->pairs;
     *count = candidates->count;
     return ABUT_OK;

@@ -71,16 +71,10 @@ static abut_status number_rows(abut_world *world, size_t count, const uint32_t *
 static abut_status claim_slots(abut_world *world, size_t count, const uint32_t *ids, Batch *batch) {
     const abut_allocator *allocator = &world->runtime.allocator;
     Slots *slots = &world->bodies.slots;
-    const size_t length = slots->ids.count;
-    abut_status status =
-        abut_slots_claim(slots, allocator, count, ids, CLAIM_NEW_ONLY, &world->batch, batch);
-    if (status == ABUT_OK) {
-        status = abut_bodies_reserve(&world->bodies, allocator);
-        if (status == ABUT_OK) status = abut_broad_reserve(&world->broad);
-        if (status != ABUT_OK) abut_slots_release(slots, *batch);
-    }
-    /* No loop over the slots may outrun the arrays. */
-    if (status != ABUT_OK) slots->ids.count = length;
+    TRY(abut_slots_claim(slots, allocator, count, ids, CLAIM_NEW_ONLY, &world->batch, batch));
+    abut_status status = abut_bodies_reserve(&world->bodies, allocator);
+    if (status == ABUT_OK) status = abut_broad_reserve(&world->broad);
+    if (status != ABUT_OK) abut_slots_unclaim(slots, &world->batch);
     return status;
 }
 
