@@ -93,7 +93,7 @@ void abut_body_write(Bodies *bodies, uint32_t slot, const abut_body_def *def) {
     bodies->filters[slot] = (Filter){def->category, def->mask, def->actor};
     bodies->flags[slot] =
         (uint8_t)((def->enabled ? BODY_ENABLED : 0) |
-                  (def->anchored || is_unbounded(&def->shape) ? BODY_ANCHORED : 0) |
+                  (def->anchored || has_no_bounds(&def->shape) ? BODY_ANCHORED : 0) |
                   (def->sensor ? BODY_SENSOR : 0) |
                   (def->self_collision ? BODY_SELF_COLLISION : 0));
     count_body(bodies, slot, 1);
@@ -116,7 +116,7 @@ void abut_body_set_shape(Bodies *bodies, uint32_t slot, const abut_shape *shape)
     abut_geometry_retain(shape_geometry(shape));
     count_body(bodies, slot, -1);
     bodies->shapes[slot] = *shape;
-    if (is_unbounded(shape)) bodies->flags[slot] |= BODY_ANCHORED;
+    if (has_no_bounds(shape)) bodies->flags[slot] |= BODY_ANCHORED;
     count_body(bodies, slot, 1);
     abut_geometry_release(old);
 }

@@ -78,7 +78,7 @@ static inline abut_geometry *shape_geometry(const abut_shape *shape) {
 }
 
 /* Such a body is always anchored. */
-static inline bool is_unbounded(const abut_shape *shape) {
+static inline bool has_no_bounds(const abut_shape *shape) {
     return shape->type == ABUT_SHAPE_PLANE || is_container(shape);
 }
 

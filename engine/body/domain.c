@@ -15,13 +15,13 @@ const char *abut_domain_fault(const Domain *domain, const abut_shape *shape,
     if (!domain->periodic) return NULL;
     if (shape->type == ABUT_SHAPE_PLANE) {
         const Vec3 normal = abut_turned_plane(shape, &transform->rotation, dimensions).normal;
-        for (int k = 0; k < dimensions; k++)
+        for (int k = 0; k < 3; k++)
             if (domain->period.at[k] > 0 && fabs(normal.at[k]) > PLANE_TILT) return across[k];
         return NULL;
     }
     const Transform turned = {.rotation = transform->rotation};
     const Bounds bounds = abut_shape_bounds(shape, &turned, dimensions);
-    for (int k = 0; k < dimensions; k++) {
+    for (int k = 0; k < 3; k++) {
         const double period = domain->period.at[k];
         if (period == 0) continue;
         if (bounds.max.at[k] - bounds.min.at[k] + 2 * growth >= period / 2) return wide[k];

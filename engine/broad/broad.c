@@ -82,16 +82,16 @@ void abut_broad_update(Broad *broad, Batch batch) {
     abut_broad_touch(broad, batch);
 }
 
-abut_status abut_broad_refresh(const Broad *shared) {
-    Broad *broad = (Broad *)shared;
+abut_status abut_broad_refresh(const Broad *broad) {
     if (atomic_load_explicit(&broad->fresh, memory_order_acquire)) return ABUT_OK;
     abut_status status = ABUT_OK;
-    lock_acquire(&broad->lock);
+    Broad *shared = (Broad *)broad;
+    lock_acquire(&shared->lock);
     if (!atomic_load_explicit(&broad->fresh, memory_order_relaxed)) {
-        status = abut_box_tree_refresh(&broad->tree);
-        atomic_store_explicit(&broad->fresh, status == ABUT_OK, memory_order_release);
+        status = abut_box_tree_refresh(&shared->tree);
+        atomic_store_explicit(&shared->fresh, status == ABUT_OK, memory_order_release);
     }
-    lock_release(&broad->lock);
+    lock_release(&shared->lock);
     return status;
 }
 

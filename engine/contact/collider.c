@@ -171,6 +171,7 @@ static abut_status fill_chunk(void *data, Span span) {
     const size_t end = (size_t)((uint64_t)collision->count * span.end / collider->chunk_count);
 
     Filling filling; /* too large to clear */
+    filling.found.count = filling.found.concave_count = 0;
     filling.broad = broad;
     filling.request = collision->request;
     filling.list = &chunk->list;

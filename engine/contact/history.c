@@ -15,8 +15,8 @@ void abut_history_free(History *history, const abut_allocator *allocator) {
     RELEASE(allocator, history->ended);
 }
 
-static abut_status reserve_memory(Memory *memory, const abut_allocator *allocator, size_t count,
-                                  bool details) {
+static abut_status reserve_memory(ContactRecords *memory, const abut_allocator *allocator,
+                                  size_t count, bool details) {
     TRY(RESERVE(allocator, memory->pairs, count));
     return details ? RESERVE(allocator, memory->details, count) : ABUT_OK;
 }
@@ -34,8 +34,8 @@ abut_status abut_history_reserve(History *history, const abut_allocator *allocat
     return RESERVE(allocator, history->ended, most);
 }
 
-static Detail remembered(const Memory *memory, size_t index) {
-    return memory->details.count > 0 ? memory->details.items[index] : (Detail){0};
+static PartRecord remembered(const ContactRecords *memory, size_t index) {
+    return memory->details.count > 0 ? memory->details.items[index] : (PartRecord){0};
 }
 
 static uint64_t parts_key(abut_parts parts) {
@@ -73,12 +73,12 @@ static void match_pair(History *history, ContactList *list, size_t first, size_t
                        size_t old_first, size_t old_end) {
     uint8_t *continued = history->continued.items;
     uint32_t *previous = list->previous.items;
-    const Memory *last = &history->last, *next = &history->next;
+    const ContactRecords *last = &history->last, *next = &history->next;
     for (size_t i = first, old = old_first; i < end; i++) {
         const uint64_t parts = parts_key(remembered(next, i).parts);
         while (old < old_end && parts_key(remembered(last, old).parts) < parts) old++;
         if (old == old_end) break;
-        const Detail detail = remembered(last, old);
+        const PartRecord detail = remembered(last, old);
         if (parts_key(detail.parts) == parts && !detail.removed)
             previous[i] = (uint32_t)old, continued[old] = true;
     }
@@ -86,7 +86,7 @@ static void match_pair(History *history, ContactList *list, size_t first, size_t
         const uint64_t track = remembered(next, i).track;
         for (size_t old = old_first; track && previous[i] == ABUT_NO_CONTACT && old < old_end;
              old++) {
-            const Detail detail = remembered(last, old);
+            const PartRecord detail = remembered(last, old);
             if (!continued[old] && detail.track == track && !detail.removed)
                 previous[i] = (uint32_t)old, continued[old] = true;
         }
@@ -109,7 +109,8 @@ static abut_status match_stretch(void *data, Span span) {
         next[i] = contact_key(list, i);
         previous[i] = ABUT_NO_CONTACT;
         if (list->tracks.count > 0)
-            history->next.details.items[i] = (Detail){list->parts.items[i], list->tracks.items[i]};
+            history->next.details.items[i] =
+                (PartRecord){list->parts.items[i], list->tracks.items[i]};
     }
     for (size_t old = stretch->old_first; old < old_end; old++) continued[old] = false;
 
@@ -136,7 +137,7 @@ static abut_status match_stretch(void *data, Span span) {
     return ABUT_OK;
 }
 
-static abut_event event_at(const Memory *memory, size_t index) {
+static abut_event event_at(const ContactRecords *memory, size_t index) {
     const uint64_t pair = memory->pairs.items[index];
     return (abut_event){(uint32_t)(pair >> 32), (uint32_t)pair, remembered(memory, index).parts,
                         (uint32_t)index};
@@ -200,7 +201,7 @@ void abut_history_advance(History *history, const Runtime *runtime, Bodies *bodi
     }
     history->began.count = began, history->ended.count = ended;
     abut_parallel_for(runtime, count, 1, write_events, &comparison);
-    SWAP(Memory, history->last, history->next);
+    SWAP(ContactRecords, history->last, history->next);
     begin_frame(bodies);
 }
 
@@ -211,10 +212,10 @@ void abut_history_forget(History *history) {
 
 size_t abut_history_save(const History *history, const Bodies *bodies, size_t capacity,
                          abut_history_record *records) {
-    const Memory *last = &history->last;
+    const ContactRecords *last = &history->last;
     for (size_t i = 0; i < MIN(capacity, last->pairs.count); i++) {
         const uint64_t pair = last->pairs.items[i];
-        const Detail detail = remembered(last, i);
+        const PartRecord detail = remembered(last, i);
         records[i] =
             (abut_history_record){(uint32_t)(pair >> 32), (uint32_t)pair, detail.parts,
                                   detail.track, detail.removed || !pair_has_lasted(bodies, pair)};
@@ -246,12 +247,12 @@ abut_status abut_history_restore(History *history, const abut_allocator *allocat
     if (count > 0) REQUIRE(records);
     if (count >= UINT32_MAX) return INVALID("count is %zu, more than a detect can give", count);
     for (size_t row = 0; row < count; row++) TRY(check_record(bodies, records, row));
-    Memory *last = &history->last;
+    ContactRecords *last = &history->last;
     TRY(reserve_memory(last, allocator, count, true));
     for (size_t row = 0; row < count; row++) {
         const abut_history_record *record = &records[row];
         last->pairs.items[row] = pair_key(record->a, record->b);
-        last->details.items[row] = (Detail){record->parts, record->track, record->removed};
+        last->details.items[row] = (PartRecord){record->parts, record->track, record->removed};
     }
     last->pairs.count = last->details.count = count;
     begin_frame(bodies);

@@ -5,17 +5,17 @@
 #include "body/bodies.h"
 #include "contact/list.h"
 
-typedef struct Detail {
+typedef struct PartRecord {
     abut_parts parts;
     uint64_t track;
     bool removed; /* as restored; later removals show in the bodies' births */
-} Detail;
+} PartRecord;
 
 /* Sorted by pair and parts. Without details, those are all zero. */
-typedef struct Memory {
+typedef struct ContactRecords {
     Keys pairs; /* of ids */
-    ARRAY(Detail) details;
-} Memory;
+    ARRAY(PartRecord) details;
+} ContactRecords;
 
 /* The stretch of both lists that one job compares: it is cut between pairs. */
 typedef struct Stretch {
@@ -25,7 +25,7 @@ typedef struct Stretch {
 
 /* All zero is an empty one. */
 typedef struct History {
-    Memory last, next;
+    ContactRecords last, next;
     ARRAY(uint8_t) continued; /* by last contact */
     ARRAY(Stretch) stretches;
     ARRAY(abut_event) began, ended;

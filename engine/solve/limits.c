@@ -23,7 +23,7 @@ abut_status abut_default_slop(const Bodies *bodies, const Runtime *runtime, Keys
     size_t count = 0;
     uint64_t differing = 0;
     for (uint32_t slot = 0; slot < slot_count(bodies); slot++) {
-        if (!is_solid(bodies, slot) || is_unbounded(&bodies->shapes[slot])) continue;
+        if (!is_solid(bodies, slot) || has_no_bounds(&bodies->shapes[slot])) continue;
         const double side =
             fabs(abut_shape_shortest_side(&bodies->shapes[slot], bodies->dimensions));
         memcpy(&keys->items[count], &side, sizeof side);

@@ -220,7 +220,7 @@ abut_status abut_world_set_shapes(abut_world *world, size_t count, const uint32_
         const uint32_t slot = batch_slot(reshaping.batch, row);
         abut_body_set_shape(&world->bodies, slot, &shapes[row]);
         abut_geometry_release(shape_geometry(&shapes[row]));
-        if (is_unbounded(&shapes[row])) abut_broad_place(&world->broad, slot);
+        if (has_no_bounds(&shapes[row])) abut_broad_place(&world->broad, slot);
     }
     abut_broad_update(&world->broad, reshaping.batch);
     return ABUT_OK;
