@@ -39,6 +39,10 @@ static inline Float4 f4_div(Float4 a, Float4 b) {
     return simde_mm_div_ps(a, b);
 }
 
+static inline Float4 f4_sqrt(Float4 v) {
+    return simde_mm_sqrt_ps(v);
+}
+
 static inline Float4 f4_min(Float4 a, Float4 b) {
     return simde_mm_min_ps(a, b);
 }
@@ -66,6 +70,10 @@ static inline Float4 f4_less_equal(Float4 a, Float4 b) {
 
 static inline Float4 f4_not_equal(Float4 a, Float4 b) {
     return simde_mm_cmpneq_ps(a, b);
+}
+
+static inline Float4 f4_select(Float4 mask, Float4 yes, Float4 no) {
+    return f4_or(f4_and(mask, yes), simde_mm_andnot_ps(mask, no));
 }
 
 /* A comparison's result, a bit a lane. */

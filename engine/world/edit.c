@@ -1,4 +1,5 @@
 /* Adding, removing, replacing and reading whole bodies and their shapes. */
+#include "solve/dragger.h"
 #include "world/world.h"
 
 enum { CHECK_GRAIN = 8192 };
@@ -105,6 +106,7 @@ abut_status abut_world_remove(abut_world *world, size_t count, const uint32_t *i
     Bodies *bodies = &world->bodies;
     Batch batch;
     TRY(find_batch(world, count, ids, &batch));
+    abut_drag_forget(world->dragger, batch);
     abut_slots_release(&bodies->slots, batch);
     bool excludes = false;
     for (size_t row = 0; row < count; row++) {

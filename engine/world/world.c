@@ -1,5 +1,6 @@
 /* Making and destroying a world, and its settings. */
 #include "world/world.h"
+#include "solve/dragger.h"
 
 enum { FIT_GRAIN = 4096 };
 
@@ -76,6 +77,8 @@ abut_status abut_world_create(const abut_world_def *def, abut_world **world) {
 void abut_world_destroy(abut_world *world) {
     if (!world) return;
     const abut_allocator allocator = world->runtime.allocator;
+    abut_dragger_destroy(world->dragger);
+    abut_settler_destroy(world->settler);
     abut_corrector_free(&world->corrector, &allocator);
     abut_contacts_free(&world->contacts, &allocator);
     abut_broad_free(&world->broad);

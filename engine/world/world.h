@@ -19,6 +19,8 @@ struct abut_world {
 
     Contacts contacts;
     Corrector corrector;
+    struct Settler *settler; /* null until it is first used */
+    struct Dragger *dragger; /* likewise */
 };
 
 /* What a function that takes a const world calls before it searches world->broad.tree. */

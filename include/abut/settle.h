@@ -12,14 +12,16 @@ extern "C" {
 typedef enum abut_snap_point { ABUT_SNAP_CENTRE, ABUT_SNAP_CORNER } abut_snap_point;
 
 /* Told how much of the work is done, from 0 to 1 and never falling. Returns false to cancel. It is
-   called often, on the thread that called the settle, and must not change the world. */
+   called often, on the thread that called the settle, and must not use the world. */
 typedef bool abut_progress(void *context, double done);
 
 /* Lengths are in the world's unit. */
 typedef struct abut_settle_def {
     size_t size;
     double slop; /* the depth that may be left; if negative, the default of abut_world_correct */
-    double gap;  /* kept between bodies, to within the slop, but not from the walls */
+    /* Kept between bodies, to within the slop, but not from the walls. Two boxes that are not
+       turned keep it along an axis, as padding does. */
+    double gap;
 
     /* Above 0, every body that is settled ends on a multiple of this step on each axis. */
     double snap;
@@ -52,8 +54,8 @@ typedef struct abut_moves {
 typedef struct abut_settle_report {
     const abut_moves *moves;
 
-    /* The bodies that found no room, by rising id: those that still overlap by more than the slop,
-       or stick out of the walls. None means that the settle succeeded. */
+    /* By rising id, the bodies that still overlap by more than the slop, anchored ones included, or
+       that do not fit the walls. None means that the settle succeeded. */
     size_t overlapping_count;
     const uint32_t *overlapping;
 
@@ -68,13 +70,16 @@ typedef struct abut_settle_report {
    priority gives way. A body that overlaps nothing and is not pushed keeps its position bit for
    bit. Finding no room is not an error: the best result is kept, and the report says so.
 
-   The result for a clump (overlapping bodies, and all that they come to push or lean on) depends
-   only on those bodies, the order of their ids, the walls, the period and the def. Scaling all of
-   them by a power of two scales it exactly.
+   Each clump is settled on its own. Its result depends only on the bodies in and around it, the
+   order of their ids, the walls, the period and the def (the default slop is the whole world's, so
+   give one). "Around" is the box that holds the clump from start to end, grown on every side by an
+   eighth of its width and by six times the longest side, with the gap, of any body that may move.
+   Sets of bodies that far apart end with the same bits in one world as in several, unless one finds
+   no room and repacks the walls. Scaling everything by a power of two scales the result exactly.
 
    The def and the report may be null. The report is the world's, and lasts until its next settle.
-   Fails with ABUT_INVALID_ARGUMENT for a bad def or id, ABUT_OUT_OF_MEMORY, or ABUT_LIMIT_EXCEEDED
-   past the world's limit on pairs. Needs the world to itself. */
+   Fails with ABUT_INVALID_ARGUMENT for a bad def or id, or ABUT_OUT_OF_MEMORY. Memory stays linear
+   however many pairs overlap, so max_pairs does not apply. Needs the world to itself. */
 ABUT_API abut_status abut_world_settle(abut_world *world, const abut_settle_def *def,
                                        const abut_settle_report **report);
 

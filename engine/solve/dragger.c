@@ -1,0 +1,130 @@
+/* What a drag remembers between its moves. */
+#include "solve/dragger.h"
+
+static void close_drag(Dragger *dragger) {
+    for (size_t i = 0; i < dragger->held.count; i++)
+        if (dragger->held.items[i].resized)
+            abut_geometry_release(shape_geometry(&dragger->held.items[i].original));
+    dragger->held.count = dragger->displaced.count = 0;
+    lookup_clear(&dragger->by_slot);
+    dragger->open = dragger->aimed = false;
+}
+
+void abut_dragger_destroy(Dragger *dragger) {
+    if (!dragger) return;
+    const abut_allocator *allocator = &dragger->broad->runtime->allocator;
+    close_drag(dragger);
+    RELEASE(allocator, dragger->held);
+    RELEASE(allocator, dragger->displaced);
+    RELEASE(allocator, dragger->pieces);
+    RELEASE(allocator, dragger->grips);
+    abut_lookup_free(&dragger->by_slot, allocator);
+    abut_settler_destroy(dragger->settler);
+    abut_journal_free(&dragger->step, allocator);
+    abut_move_list_free(&dragger->moves, allocator);
+    abut_release(allocator, dragger);
+}
+
+abut_status abut_drag_begin(Dragger **made, Broad *broad, Batch batch, const abut_drag_def *def) {
+    const abut_allocator *allocator = &broad->runtime->allocator;
+    TRY(abut_stage_create(allocator, made, sizeof **made));
+    Dragger *dragger = *made;
+    dragger->broad = broad;
+    TRY(RESERVE(allocator, dragger->held, batch.count));
+    TRY(RESERVE(allocator, dragger->displaced, batch.count));
+    TRY(RESERVE(allocator, dragger->pieces, batch.count));
+    TRY(RESERVE(allocator, dragger->grips, batch.count));
+    TRY(abut_lookup_reserve(&dragger->by_slot, allocator, batch.count));
+
+    for (uint32_t row = 0; row < batch.count; row++) {
+        const uint32_t slot = batch_slot(batch, row);
+        const Vec3 position = broad->bodies->transforms[slot].position;
+        dragger->held.items[row] = (Held){slot};
+        dragger->displaced.items[row] = (Displaced){position, position, position, slot, true};
+        lookup_add(&dragger->by_slot, slot, row);
+    }
+    dragger->held.count = dragger->displaced.count = batch.count;
+    dragger->def = *def;
+    dragger->open = true;
+    return ABUT_OK;
+}
+
+/* The held bodies are the first of the displaced, in the same order, and keep their places. */
+void abut_drag_forget(Dragger *dragger, Batch batch) {
+    if (!dragger || !dragger->open) return;
+    dragger->aimed = false;
+    for (size_t row = 0; row < batch.count; row++) {
+        const uint32_t index = lookup_find(&dragger->by_slot, batch_slot(batch, row));
+        if (index == NOT_FOUND) continue;
+        dragger->displaced.items[index].slot = NO_SLOT;
+        if (index < dragger->held.count) dragger->held.items[index].slot = NO_SLOT;
+    }
+}
+
+void abut_drag_catch_up(Dragger *dragger) {
+    const Bodies *bodies = dragger->broad->bodies;
+    Displaced *displaced = dragger->displaced.items;
+    bool regrip = false;
+    for (size_t i = 0; i < dragger->displaced.count; i++) {
+        if (displaced[i].slot == NO_SLOT) continue;
+        const Vec3 position = bodies->transforms[displaced[i].slot].position;
+        if (same_point(position, displaced[i].last)) continue;
+        displaced[i].rest = displaced[i].last = position;
+        regrip |= displaced[i].held;
+        dragger->aimed = false;
+    }
+    for (size_t i = 0; i < dragger->held.count && regrip; i++)
+        displaced[i].grip = displaced[i].last;
+}
+
+void abut_drag_record(Dragger *dragger) {
+    const Bodies *bodies = dragger->broad->bodies;
+    Displaced *displaced = dragger->displaced.items;
+    size_t count = dragger->displaced.count;
+    for (size_t i = 0; i < dragger->step.entries.count; i++) {
+        const JournalEntry *entry = &dragger->step.entries.items[i];
+        const uint32_t index = lookup_find(&dragger->by_slot, entry->slot);
+        if (index == NOT_FOUND || displaced[index].slot != entry->slot)
+            displaced[count++] = (Displaced){entry->from, .slot = entry->slot};
+    }
+
+    /* Those that are back at rest are dropped, so that a long drag does not slow down. */
+    lookup_empty(&dragger->by_slot);
+    dragger->displaced.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        Displaced body = displaced[i];
+        if (body.slot != NO_SLOT) body.last = bodies->transforms[body.slot].position;
+        if (!body.held && (body.slot == NO_SLOT || same_point(body.last, body.rest))) continue;
+        if (body.slot != NO_SLOT)
+            lookup_add(&dragger->by_slot, body.slot, (uint32_t)dragger->displaced.count);
+        displaced[dragger->displaced.count++] = body;
+    }
+}
+
+abut_status abut_drag_end(Dragger *dragger, bool keep) {
+    Broad *broad = dragger->broad;
+    Journal *step = &dragger->step;
+    abut_drag_catch_up(dragger);
+    journal_clear(step);
+    TRY(abut_journal_reserve(step, &broad->runtime->allocator, dragger->displaced.count));
+    for (size_t i = 0; i < dragger->displaced.count; i++) {
+        const Displaced *body = &dragger->displaced.items[i];
+        if (body->slot == NO_SLOT) continue;
+        if (keep)
+            abut_journal_note(step, body->slot, body->rest);
+        else
+            journal_move(step, broad, body->slot, body->rest);
+    }
+    const abut_status status = abut_list_moves(&dragger->moves, step, broad);
+    if (status != ABUT_OK && !keep) abut_journal_undo(step, broad);
+    TRY(status);
+
+    for (size_t i = 0; i < dragger->held.count && !keep; i++) {
+        const Held *held = &dragger->held.items[i];
+        if (!held->resized || held->slot == NO_SLOT) continue;
+        abut_body_set_shape(broad->bodies, held->slot, &held->original);
+        abut_broad_place(broad, held->slot);
+    }
+    close_drag(dragger);
+    return ABUT_OK;
+}
