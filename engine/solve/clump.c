@@ -170,6 +170,15 @@ abut_status abut_clump_gather(Clump *clump) {
     return admit(clump);
 }
 
+Bounds abut_clump_extent(const Clump *clump) {
+    Bounds extent = empty_bounds();
+    for (size_t i = 0; i < clump->members.count; i++) {
+        const Vec3 centre = piece_centre(&clump->members.items[i].piece);
+        if (clump->members.items[i].awake) extent = bounds_union(extent, (Bounds){centre, centre});
+    }
+    return extent;
+}
+
 /* Morton's order: 36 bits in all, taken from each axis in turn. */
 static uint64_t curve_cell(Vec3 unit, int dimensions) {
     uint64_t cell = 0;
@@ -198,14 +207,11 @@ abut_status abut_clump_sort(Clump *clump) {
     TRY(RESET(clump->allocator, clump->keys, count));
     TRY(RESET(clump->allocator, clump->spare, count));
 
-    Bounds extent = empty_bounds();
-    for (size_t i = 0; i < count; i++) {
-        const Vec3 centre = piece_centre(&members[i].piece);
-        if (members[i].awake) extent = bounds_union(extent, (Bounds){centre, centre});
-    }
+    const Bounds extent = abut_clump_extent(clump);
     const double side = MAX(largest(sub(extent.max, extent.min)), 64 * clump->size);
     for (size_t i = 0; i < count; i++) {
-        const Vec3 unit = scale(sub(piece_centre(&members[i].piece), extent.min), 1 / side);
+        const Vec3 unit =
+            scale(sub(piece_centre(&members[i].piece), extent.min), 1 / MAX(side, DBL_MIN));
         clump->keys.items[i] = curve_cell(unit, clump->rules->dimensions) << INDEX_BITS | i;
     }
     TRY(clump_sort_keys(clump));

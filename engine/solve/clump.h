@@ -71,6 +71,9 @@ abut_status abut_clump_load(Clump *clump, const uint32_t *slots, size_t count);
 abut_status abut_clump_gather_region(Clump *clump, const Bounds *region);
 abut_status abut_clump_gather(Clump *clump);
 
+/* The bounds of the awake members' centres. */
+Bounds abut_clump_extent(const Clump *clump);
+
 /* Orders the members along a space-filling curve, ties as they were, and leaves each one's cell of
    that curve above its index in the keys. */
 abut_status abut_clump_sort(Clump *clump);

@@ -4,8 +4,26 @@
 
 #include <string.h>
 
-/* What bounds the time when there is no room: positions tried in one attempt. */
-enum { PROBES_A_MEMBER = 1024, PROBES_TO_SPARE = 1 << 20 };
+/* What bounds the time when there is no room: positions tried in one attempt, and in all retries.
+ */
+enum { PROBES_A_MEMBER = 1024, PROBES_TO_SPARE = 1 << 20, RETRY_PROBES = 1 << 18 };
+
+/* What is put down first. Rows run along x, and keep members in the order that they are in. */
+typedef enum Order { BY_VOLUME, BY_HEIGHT, BY_ROW, BY_PRIORITY } Order;
+
+typedef struct Attempt {
+    Preference preference;
+    Order order;
+    double window;    /* unless 0, how many sizes a packed member may go sideways */
+    uint32_t retries; /* each stirs the order differently */
+} Attempt;
+
+/* From the one that moves members least to the one that packs them tightest. */
+static const Attempt attempts[] = {{PREFER_NEAREST, BY_VOLUME, 0, 16},
+                                   {PREFER_PACKED, BY_ROW, 3, 0},
+                                   {PREFER_PACKED, BY_ROW, 10, 8},
+                                   {PREFER_PACKED, BY_HEIGHT, 0, 128},
+                                   {PREFER_PACKED, BY_VOLUME, 0, 128}};
 
 struct Placer {
     SpotFinder finder;
@@ -26,27 +44,40 @@ static uint64_t falling(double x) {
     return ~bits >> INDEX_BITS;
 }
 
-typedef enum Criterion { BY_VOLUME, BY_HEIGHT, BY_PRIORITY } Criterion;
+static double piece_volume(const Piece *piece, int dimensions) {
+    return 4 * piece->half.x * piece->half.y * (dimensions == 3 ? 2 * piece->half.z : 1);
+}
 
-static abut_status sort_by(Clump *clump, Criterion criterion) {
-    const Rules *rules = clump->rules;
+/* Twelve bits an axis, from the clump's least corner. Only x is finer than a row. */
+static uint64_t row_key(const Clump *clump, const Piece *piece, const Bounds *extent, double stir) {
+    const Vec3 from = sub(piece_centre(piece), extent->min), span = sub(extent->max, extent->min);
+    uint64_t key = 0;
+    for (int k = clump->rules->dimensions - 1; k >= 0; k--) {
+        const double step = MAX(span.at[k] / 4095, k ? clump->size * stir : DBL_MIN);
+        key = key << 12 | (uint64_t)clamp(from.at[k] / MAX(step, DBL_MIN), 0, 4095);
+    }
+    return key;
+}
+
+static abut_status sort_by(Clump *clump, Order order, uint32_t retry) {
+    const int dimensions = clump->rules->dimensions;
+    const Bounds extent = abut_clump_extent(clump);
     for (size_t i = 0; i < clump->keys.count; i++) {
         const uint32_t index = key_index(clump->keys.items[i]);
-        const Piece *piece = &clump->members.items[index].piece;
-        const Vec3 half = piece->half;
-        const uint64_t key =
-            criterion == BY_PRIORITY
-                ? (uint64_t)((int64_t)INT32_MAX - clump->members.items[index].priority)
-            : criterion == BY_HEIGHT
-                ? falling(half.at[rules->dimensions - 1])
-                : falling(half.x * half.y * (rules->dimensions == 3 ? half.z : 1));
+        const Member *member = &clump->members.items[index];
+        const uint64_t noise = mix_bits(pair_key(retry, order == BY_ROW ? 0 : (uint32_t)i)) >> 44;
+        const double stir = retry ? 1 + (double)noise * 0x1p-20 * (retry % 4 + 1) / 4 : 1;
+        uint64_t key = (uint64_t)((int64_t)INT32_MAX - member->priority);
+        if (order == BY_VOLUME) key = falling(stir * piece_volume(&member->piece, dimensions));
+        if (order == BY_HEIGHT) key = falling(stir * member->piece.half.at[dimensions - 1]);
+        if (order == BY_ROW) key = row_key(clump, &member->piece, &extent, stir);
         clump->keys.items[i] = key << INDEX_BITS | index;
     }
     return clump_sort_keys(clump);
 }
 
 /* Leaves the awake members in the keys, in the order to put them down. */
-static abut_status lift_members(Clump *clump, Preference preference) {
+static abut_status lift_members(Clump *clump, const Attempt *attempt, uint32_t retry) {
     TRY(abut_clump_sort(clump));
     TRY(abut_index_reset(clump));
     TRY(RESET(clump->allocator, clump->placer->relaxed, clump->members.count));
@@ -56,9 +87,8 @@ static abut_status lift_members(Clump *clump, Preference preference) {
         clump->placer->relaxed.items[i] = clump->members.items[i].piece.position;
         if (clump->members.items[i].awake) clump->keys.items[clump->keys.count++] = i;
     }
-    if (preference == PREFER_PACKED) return sort_by(clump, BY_HEIGHT);
-    TRY(sort_by(clump, BY_VOLUME));
-    return sort_by(clump, BY_PRIORITY);
+    TRY(sort_by(clump, attempt->order, retry));
+    return attempt->preference == PREFER_NEAREST ? sort_by(clump, BY_PRIORITY, 0) : ABUT_OK;
 }
 
 typedef enum Outcome {
@@ -67,35 +97,48 @@ typedef enum Outcome {
     OUT_OF_ROOM
 } Outcome;
 
-/* Packing looks near the shelf that is being filled, and below it only if it has to. */
-static abut_status find_packed(Clump *clump, SpotRequest request, double *shelf, Vec3 *position,
-                               bool *found) {
-    const int up = clump->rules->dimensions - 1;
-    const double height = 2 * request.piece.half.at[up], floor = request.range.min.at[up];
-    const double low = abut_snap(clump->rules, &request.piece, up, *shelf - 4 * height, ROUND_UP);
-    if (floor > -INFINITY) request.range.min.at[up] = clamp(low, floor, request.range.max.at[up]);
+/* Packing looks in a window and near the shelf that is being filled, and elsewhere only if it has
+   to. */
+static abut_status find_packed(Clump *clump, SpotRequest request, double window, double *shelf,
+                               Vec3 *position, bool *found) {
+    const Rules *rules = clump->rules;
+    const Piece *piece = &request.piece;
+    const Bounds whole = request.range;
+    const int up = rules->dimensions - 1;
+    for (int k = 0; k <= up; k++) {
+        if (k < up ? window == 0 : whole.min.at[k] == -INFINITY) continue;
+        const double reach = k < up ? window * MAX(clump->size, 2 * piece->half.at[k])
+                                    : (window > 0 ? 16 : 8) * piece->half.at[k];
+        const double middle = k < up ? piece->position.at[k] : *shelf;
+        const double low = abut_snap(rules, piece, k, middle - reach, ROUND_DOWN);
+        const double high =
+            k < up ? abut_snap(rules, piece, k, middle + reach, ROUND_UP) : INFINITY;
+        request.range.min.at[k] = clamp(low, whole.min.at[k], whole.max.at[k]);
+        request.range.max.at[k] = clamp(high, whole.min.at[k], whole.max.at[k]);
+    }
     TRY(abut_find_spot(clump, &clump->placer->finder, &request, position, found));
     if (*found) *shelf = position->at[up];
-    if (*found || request.range.min.at[up] == floor) return ABUT_OK;
-    request.range.min.at[up] = floor;
+    if (*found) return ABUT_OK;
+    request.range = whole;
+    request.preference = PREFER_NEAREST;
     return abut_find_spot(clump, &clump->placer->finder, &request, position, found);
 }
 
-static abut_status put_down(Clump *clump, Preference preference, Outcome *outcome) {
+static abut_status put_down(Clump *clump, const Attempt *attempt, uint32_t retry,
+                            Outcome *outcome) {
     SpotFinder *finder = &clump->placer->finder;
-    TRY(lift_members(clump, preference));
-    finder->budget = PROBES_A_MEMBER * (int64_t)clump->keys.count + PROBES_TO_SPARE;
+    TRY(lift_members(clump, attempt, retry));
     double shelf = -INFINITY;
     *outcome = ALL_PLACED;
     for (size_t i = 0; i < clump->keys.count && *outcome != OUT_OF_ROOM; i++) {
         const uint32_t index = key_index(clump->keys.items[i]);
         Member *member = &clump->members.items[index];
-        SpotRequest request = {member->piece, .preference = preference};
+        SpotRequest request = {member->piece, .preference = attempt->preference};
         abut_piece_range(clump->rules, &member->piece, &request.range);
         Vec3 position;
         bool found;
-        if (preference == PREFER_PACKED)
-            TRY(find_packed(clump, request, &shelf, &position, &found));
+        if (attempt->preference == PREFER_PACKED)
+            TRY(find_packed(clump, request, attempt->window, &shelf, &position, &found));
         else
             TRY(abut_find_spot(clump, finder, &request, &position, &found));
         if (found) {
@@ -115,8 +158,8 @@ static abut_status put_down(Clump *clump, Preference preference, Outcome *outcom
     return ABUT_OK;
 }
 
-/* Bodies that sleep can cut the free space into scraps. Tells whether there were any. */
-static abut_status wake_all(Clump *clump, bool *woke) {
+/* Bodies that sleep can cut the free space into scraps. */
+static abut_status wake_all(Clump *clump) {
     const Rules *rules = clump->rules;
     Bounds region = rules->walls;
     for (int k = 0; k < rules->dimensions; k++) {
@@ -128,21 +171,54 @@ static abut_status wake_all(Clump *clump, bool *woke) {
     for (size_t i = 0; i < clump->members.count; i++) {
         Member *member = &clump->members.items[i];
         if (member->awake || !member->piece.movable) continue;
-        member->awake = *woke = true;
+        member->awake = true;
         member_move(member, abut_allowed_position(rules, &member->piece, member->origin));
     }
     return ABUT_OK;
 }
 
+/* Whether the boxes and balls alone are more than the walls hold, so that no attempt can succeed.
+ */
+static bool is_overfull(const Clump *clump) {
+    const Rules *rules = clump->rules;
+    if (filters_in_use(rules->bodies)) return false;
+    const Vec3 room = sub(rules->walls.max, rules->walls.min);
+    const double grown = rules->gap - rules->slop;
+    double share = 0;
+    for (size_t i = 0; i < clump->members.count; i++) {
+        const Piece *piece = &clump->members.items[i].piece;
+        if (!piece->movable || piece->form > FORM_BALL) continue;
+        double own = piece->form == FORM_BOX ? 1 : rules->dimensions == 2 ? PI / 4 : PI / 6;
+        for (int k = 0; k < rules->dimensions; k++)
+            own *= clamp((2 * piece->half.at[k] + grown) / (room.at[k] + MAX(grown, 0)), 0, 1);
+        share += own;
+    }
+    return share > 1 + 0x1p-20;
+}
+
+static abut_status try_attempt(Clump *clump, const Attempt *attempt, uint32_t retries,
+                               Outcome *outcome) {
+    SpotFinder *finder = &clump->placer->finder;
+    const int64_t budget = PROBES_A_MEMBER * (int64_t)clump->members.count + PROBES_TO_SPARE;
+    finder->budget = budget;
+    TRY(put_down(clump, attempt, 0, outcome));
+    for (uint32_t retry = 1; retry <= retries && *outcome == OUT_OF_ROOM; retry++) {
+        if (budget - finder->budget > RETRY_PROBES) break;
+        TRY(put_down(clump, attempt, retry, outcome));
+    }
+    return ABUT_OK;
+}
+
 abut_status abut_place(Clump *clump, bool *settled) {
+    if (is_overfull(clump)) return ABUT_OK;
     TRY(abut_stage_create(clump->allocator, &clump->placer, sizeof(Placer)));
     Outcome outcome;
-    TRY(put_down(clump, PREFER_NEAREST, &outcome));
+    TRY(try_attempt(clump, attempts, 0, &outcome));
     if (outcome == OUT_OF_ROOM && clump->rules->repack) {
-        bool woke = false;
-        TRY(wake_all(clump, &woke));
-        if (woke) TRY(put_down(clump, PREFER_NEAREST, &outcome));
-        if (outcome == OUT_OF_ROOM) TRY(put_down(clump, PREFER_PACKED, &outcome));
+        TRY(wake_all(clump));
+        for (size_t i = 0; i < COUNT_OF(attempts) && outcome == OUT_OF_ROOM && !is_overfull(clump);
+             i++)
+            TRY(try_attempt(clump, &attempts[i], attempts[i].retries, &outcome));
     }
     *settled = outcome == ALL_PLACED;
     return ABUT_OK;

@@ -13,12 +13,12 @@
 #define WIDEST_TOLERANCE 0x1p-8
 #define FINEST_TOLERANCE 0x1p-17
 
-enum { PASSES_A_LIST = 4, MAX_RECHECKS = 8 };
+enum { MAX_RECHECKS = 8 };
 
 typedef struct Motion {
     Quad home, previous;
     Quad listed; /* where it was when its pairs were */
-    float stride;
+    float stride, per_stride;
 } Motion;
 
 typedef struct Range {
@@ -28,7 +28,7 @@ typedef struct Range {
 typedef struct Tally {
     Strain strain;
     float travel; /* the sum of squared distances from home */
-    bool strayed; /* some member is over a stride from where it was listed */
+    float drift;  /* the most strides that a member is from where it was listed */
 } Tally;
 
 struct Relaxer {
@@ -85,7 +85,8 @@ static abut_status add_motions(Relaxer *relaxer) {
         const Quad home = to_place(member, member->piece.position, relaxer->list.unit);
         const double stride = MIN(member->stride / relaxer->list.unit, 1e15);
         relaxer->places[relaxer->turn].items[i] = home;
-        relaxer->motions.items[i] = (Motion){home, home, home, (float)stride};
+        relaxer->motions.items[i] =
+            (Motion){home, home, home, (float)stride, stride > 0 ? (float)(1 / stride) : 0};
         if (walled) relaxer->ranges.items[i] = member_range(relaxer, member);
     }
     relaxer->motions.count = relaxer->places[0].count = relaxer->places[1].count = count;
@@ -136,7 +137,7 @@ static abut_status relax_block(void *data, Span span) {
 
     const Float4 pull = f4_splat(relaxer->pull), momentum = f4_splat(relaxer->momentum);
     const Float4 zero = f4_splat(0), step = f4_set(STEP, STEP, STEP, 0);
-    Float4 travel = zero, strayed = zero;
+    Float4 travel = zero, drift = zero;
     for (size_t i = span.begin; i < span.end; i++) {
         Motion *motion = &motions[i];
         const float *push = pushes[i - span.begin].at;
@@ -157,9 +158,9 @@ static abut_status relax_block(void *data, Span span) {
 
         travel = f4_add(travel, f4_mul(homeward, homeward));
         const Float4 gone = f4_abs(f4_sub(moved, f4_load(motion->listed.at)));
-        strayed = f4_or(strayed, f4_less(stride, gone));
+        drift = f4_max(drift, f4_mul(gone, f4_splat(motion->per_stride)));
     }
-    relaxer->tallies.items[span.index] = (Tally){strain, lane_sum(travel), f4_bits(strayed) != 0};
+    relaxer->tallies.items[span.index] = (Tally){strain, lane_sum(travel), lane_max(drift)};
     return caliper->status;
 }
 
@@ -173,7 +174,7 @@ static abut_status run_pass(Relaxer *relaxer, Tally *total) {
         total->strain.energy += tally->strain.energy;
         total->strain.deepest = MAX(total->strain.deepest, tally->strain.deepest);
         total->travel += tally->travel;
-        total->strayed |= tally->strayed;
+        total->drift = MAX(total->drift, tally->drift);
     }
     return ABUT_OK;
 }
@@ -296,17 +297,23 @@ static float faded(float pull, const Tally *tally) {
     return pull < 1e-20f ? 0 : pull * (float)(1 - rate);
 }
 
+/* Past one stride a list may lack pairs, but few do until well past it, and a list costs as much as
+   ten passes. Only the last must be complete. */
+static bool is_stale(float drift, uint32_t age) {
+    return drift == INFINITY || (drift > 3 && age >= 4) || (drift > 1 && age >= 32);
+}
+
 static abut_status run_passes(Relaxer *relaxer, bool *settled) {
     Clump *clump = relaxer->clump;
     const double expected = 50 + 10 * sqrt((double)clump->seed_count);
     Headway headway = {0, INFINITY};
     uint32_t age = 0, rechecks = 0;
-    bool strayed = false;
+    float drift = 0;
     for (uint32_t pass = 0; pass < clump->rules->max_passes; pass++, age++) {
-        if (strayed && age >= PASSES_A_LIST) {
+        if (is_stale(drift, age)) {
             write_positions(relaxer);
             TRY(list_pairs(relaxer));
-            age = 0, strayed = false;
+            age = 0, drift = 0;
         }
         Tally tally;
         relaxer->momentum = (float)pass / (float)(pass + 5);
@@ -319,15 +326,15 @@ static abut_status run_passes(Relaxer *relaxer, bool *settled) {
             const size_t members = clump->members.count;
             const bool woke = write_positions(relaxer);
             TRY(abut_clump_gather(clump));
-            if (!strayed && !woke && clump->members.count == members) {
+            if (drift <= 1 && !woke && clump->members.count == members) {
                 TRY(check_exactly(relaxer, settled));
                 if (*settled || ++rechecks == MAX_RECHECKS) return ABUT_OK;
             }
-            age = PASSES_A_LIST, strayed = true;
+            drift = INFINITY;
             continue;
         }
         relaxer->turn = !relaxer->turn;
-        strayed |= tally.strayed;
+        drift = tally.drift;
         relaxer->pull = faded(relaxer->pull, &tally);
         if (is_jammed(&headway, pass, relaxer->pull, tally.strain.energy)) break;
         if (pass % 8 == 7) TRY(clump_report(clump, 0.9 * pass / (pass + expected / 2)));

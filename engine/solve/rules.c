@@ -116,12 +116,30 @@ double abut_snap(const Rules *rules, const Piece *piece, int axis, double x, Rou
     return (nearest - x) * rounding < 0 ? (steps + rounding) * step + lead : nearest;
 }
 
+/* Exact, where a shape's bounds have a few units of rounding to spare: boxes can fill their walls.
+ */
+static Bounds plain_wall_range(const Rules *rules, Vec3 half) {
+    Bounds range = rules->walls;
+    for (int k = 0; k < rules->dimensions; k++) {
+        const double near = range.min.at[k], far = range.max.at[k], h = half.at[k];
+        double low = near + h, high = far - h;
+        if (low - h < near) low = nextafter(low, INFINITY);
+        for (double hair = 0x1p-53 * (fabs(far) + h) + DBL_MIN;
+             high + h > far || (high - h) + 2 * h > far; hair *= 2)
+            high -= hair;
+        if (low > high) low = high = (near + far) / 2;
+        range.min.at[k] = low, range.max.at[k] = high;
+    }
+    return range;
+}
+
 bool abut_piece_range(const Rules *rules, const Piece *piece, Bounds *range) {
     const Bounds *walls = &rules->walls;
     *range = *walls;
     if (!has_walls(walls)) return true;
 
-    *range = abut_wall_range(walls, rules->bodies, piece->slot);
+    *range = piece->form <= FORM_BALL ? plain_wall_range(rules, piece->half)
+                                      : abut_wall_range(walls, rules->bodies, piece->slot);
     bool fits = true;
     for (int k = 0; k < rules->dimensions; k++) {
         const double excess = 2 * piece->half.at[k] - (walls->max.at[k] - walls->min.at[k]);
