@@ -128,3 +128,20 @@ static inline Doubles wd_max(Doubles a, Doubles b) {
     return wd_select(wd_less(b, a), a, b);
 #endif
 }
+
+/* The greatest lane, in every lane. Of zeros with both signs it may give either. */
+static inline Doubles wd_highest(Doubles v) {
+#if VECTOR_BITS == 512
+    v = wd_max(v, _mm512_shuffle_f64x2(v, v, 0x4e));
+    v = wd_max(v, _mm512_shuffle_f64x2(v, v, 0xb1));
+#elif VECTOR_BITS == 256
+    v = wd_max(v, simde_mm256_permute2f128_pd(v, v, 1));
+#endif
+    return wd_max(WIDE(unpacklo_pd)(v, v), WIDE(unpackhi_pd)(v, v));
+}
+
+static inline double wd_first(Doubles v) {
+    double lanes[DOUBLE_LANES];
+    wd_store(lanes, v);
+    return lanes[0];
+}

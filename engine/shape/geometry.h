@@ -33,3 +33,6 @@ struct abut_geometry {
    it is half built. The allocator is the host's, unchecked, and may be null. */
 abut_status abut_geometry_allocate(const GeometryKind *kind, int dimensions, size_t size,
                                    const abut_allocator *allocator, abut_geometry **geometry);
+
+/* A turned_bounds for convex geometry that has no quicker one. */
+Bounds abut_bounds_by_support(const abut_geometry *geometry, const Mat3 *rotation);

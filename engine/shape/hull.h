@@ -23,15 +23,24 @@ typedef struct Hull {
     Rows corners;        /* each face's points, anticlockwise from outside */
 
     /* For a solid only. */
-    Rows faces_at;   /* the faces that meet at each point */
+    Rows faces_at;   /* the faces that meet at each point, some more than once */
     Rows neighbours; /* the points that each is joined to */
 
     /* How the furthest point is found: by a scan of all x, then all y and all z, each padded to
-       whole vectors with the first point, or else by climbing from a seed. */
+       whole vectors with the first point, or else by climbing from a seed. A bare triangle has
+       neither. */
     const double *columns;
     const uint32_t *seeds;
     const HullKernels *kernels;
 } Hull;
+
+/* Seeds are the furthest points along the cells of a cube this many cells wide, by x, y, then z. */
+enum { SEED_STEPS = 4, SEED_COUNT = SEED_STEPS * SEED_STEPS * SEED_STEPS };
+
+extern const GeometryKind abut_hull_kind;
+
+/* Fills in the centre, size and reach from the points. */
+void abut_measure_hull(Hull *hull);
 
 static inline const Hull *hull_of(const abut_shape *shape) {
     return (const Hull *)shape->geometry;

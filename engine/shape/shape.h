@@ -1,6 +1,7 @@
 /* Checking shapes and poses, and measuring shapes of every type. */
 #pragma once
 
+#include "shape/direction.h"
 #include "shape/geometry.h"
 
 #include <abut/collide.h>
@@ -38,9 +39,14 @@ static inline int long_axis(int dimensions) {
     return dimensions - 1;
 }
 
+/* A box's size, an ellipsoid's radii or a plane's normal. */
+static inline Vec3 shape_vector(const abut_shape *shape, int dimensions) {
+    return vec3(shape->size[0], shape->size[1], dimensions == 3 ? shape->size[2] : 0);
+}
+
 /* Half a box's edges. */
 static inline Vec3 box_half(const abut_shape *box, int dimensions) {
-    return vec3(box->size[0] / 2, box->size[1] / 2, dimensions == 3 ? box->size[2] / 2 : 0);
+    return scale(shape_vector(box, dimensions), 0.5);
 }
 
 /* Solid where normal . x <= offset. The normal has unit length. */

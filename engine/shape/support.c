@@ -1,0 +1,69 @@
+/* Geometry that a host defines by its support function. */
+#include "base/input.h"
+#include "shape/shape.h"
+
+typedef struct HostShape {
+    abut_geometry geometry;
+    abut_support_def def;
+    Bounds bounds;
+} HostShape;
+
+static Vec3 ask_host(const abut_support_def *def, Vec3 direction) {
+    Vec3 point = vec3(0, 0, 0);
+    def->support(def->context, direction.at, point.at);
+    if (def->dimensions == 2) point.z = 0;
+    return point;
+}
+
+/* Kept within the bounds that the function first gave, so that one which later gives a NaN or a
+   wild point gets a wrong answer and nothing worse. */
+static Vec3 host_support(const abut_geometry *geometry, Vec3 direction) {
+    const HostShape *shape = (const HostShape *)geometry;
+    const Vec3 point = ask_host(&shape->def, direction_or(direction, vec3(1, 0, 0)));
+    return vec3_min(vec3_max(point, shape->bounds.min), shape->bounds.max);
+}
+
+static void host_destroy(abut_geometry *geometry) {
+    const abut_support_def *def = &((const HostShape *)geometry)->def;
+    if (def->release) def->release(def->context);
+}
+
+static const GeometryKind host_kind = {ABUT_SHAPE_SUPPORT, host_support, abut_bounds_by_support,
+                                       host_destroy};
+
+/* The bounds and the mean of the furthest points along the axes. */
+static abut_status survey(const abut_support_def *def, Bounds *bounds, Vec3 *mean) {
+    Vec3 sum = vec3(0, 0, 0);
+    *bounds = empty_bounds();
+    for (int side = 0; side < 2 * def->dimensions; side++) {
+        const Vec3 point = ask_host(def, along_axis(side / 2, side % 2 ? -1 : 1));
+        const char *fault = abut_position_fault(point.at, 3);
+        if (fault)
+            return INVALID("def.support, along %c%c: %s", "+-"[side % 2], "xyz"[side / 2], fault);
+        *bounds = bounds_union(*bounds, (Bounds){point, point});
+        sum = add(sum, point);
+    }
+    *mean = divide(sum, 2 * def->dimensions);
+    return ABUT_OK;
+}
+
+abut_status abut_support_create(const abut_support_def *def, abut_geometry **geometry) {
+    abut_support_def read = abut_support_defaults();
+    TRY(abut_read_def("def", def, &read, sizeof read));
+    REQUIRE(geometry);
+    TRY(abut_check_dimensions(read.dimensions));
+    if (!read.support) return INVALID("def.support is null");
+    Bounds bounds;
+    Vec3 centre;
+    TRY(survey(&read, &bounds, &centre));
+
+    TRY(abut_geometry_allocate(&host_kind, read.dimensions, sizeof(HostShape), &read.allocator,
+                               geometry));
+    HostShape *shape = (HostShape *)*geometry;
+    shape->def = read;
+    shape->bounds = bounds;
+    shape->geometry.centre = centre;
+    shape->geometry.size = largest_part(sub(bounds.max, bounds.min)) / 2;
+    shape->geometry.reach = length(vec3_max(negate(bounds.min), bounds.max));
+    return ABUT_OK;
+}
