@@ -1,7 +1,7 @@
 /* Distances and times between bounds, in double. */
 #pragma once
 
-#include "base/maths.h"
+#include "shape/direction.h"
 
 #include <float.h>
 
@@ -12,10 +12,6 @@ static inline double longest_component(Vec3 v) {
 
 static inline bool is_zero(Vec3 v) {
     return v.x == 0 && v.y == 0 && v.z == 0;
-}
-
-static inline Vec3 divide(Vec3 v, double divisor) {
-    return vec3(v.x / divisor, v.y / divisor, v.z / divisor);
 }
 
 /* For a vector whose square may overflow or underflow. */

@@ -79,7 +79,7 @@ static Vec3 turned_extent(const abut_shape *shape, const Mat3 *rotation, int dim
     return add_scaled(scale(round, shape->radius), vec3_abs(axis[long_axis(dimensions)]), half);
 }
 
-static Bounds turned_bounds(const abut_shape *shape, const Mat3 *rotation, int dimensions) {
+Bounds abut_turned_bounds(const abut_shape *shape, const Mat3 *rotation, int dimensions) {
     if (has_geometry(shape)) return shape->geometry->kind->turned_bounds(shape->geometry, rotation);
     if (shape->type != ABUT_SHAPE_CONE) {
         const Vec3 extent = turned_extent(shape, rotation, dimensions);
@@ -110,7 +110,7 @@ static Bounds plane_bounds(const abut_shape *shape, const Transform *transform, 
 
 Bounds abut_shape_bounds(const abut_shape *shape, const Transform *transform, int dimensions) {
     if (shape->type == ABUT_SHAPE_PLANE) return plane_bounds(shape, transform, dimensions);
-    Bounds bounds = turned_bounds(shape, &transform->rotation, dimensions);
+    Bounds bounds = abut_turned_bounds(shape, &transform->rotation, dimensions);
     const double extent = largest_part(vec3_max(negate(bounds.min), bounds.max));
     for (int k = 0; k < 3; k++) {
         const double position = transform->position.at[k];
@@ -158,7 +158,7 @@ double abut_shape_size(const abut_shape *shape, int dimensions) {
 double abut_shape_shortest_side(const abut_shape *shape, int dimensions) {
     if (shape->type == ABUT_SHAPE_PLANE) return INFINITY;
     const Mat3 unturned = identity_rotation();
-    const Bounds bounds = turned_bounds(shape, &unturned, dimensions);
+    const Bounds bounds = abut_turned_bounds(shape, &unturned, dimensions);
     const Vec3 sides = sub(bounds.max, bounds.min);
     const double flat = MIN(sides.x, sides.y);
     return dimensions == 3 ? MIN(flat, sides.z) : flat;

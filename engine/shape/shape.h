@@ -63,6 +63,9 @@ Plane abut_turned_plane(const abut_shape *plane, const Mat3 *rotation, int dimen
    one that faces along an axis. In 2D, z is 0. */
 Bounds abut_shape_bounds(const abut_shape *shape, const Transform *transform, int dimensions);
 
+/* Turned about the origin but not moved, with nothing added for rounding. Not for a plane. */
+Bounds abut_turned_bounds(const abut_shape *shape, const Mat3 *rotation, int dimensions);
+
 /* The furthest local point along a local direction of any length. Not for a plane. */
 Vec3 abut_shape_support(const abut_shape *shape, Vec3 direction, int dimensions);
 
