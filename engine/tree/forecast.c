@@ -91,6 +91,7 @@ void abut_forecast_renew(Forecast *forecast, const BuildInput *input, const Anch
     const double motion = sample_quantile(&rates.motion, 0.6);
     const double horizon = motion * MAX_HORIZON > REACH ? ceil(REACH / motion) : MAX_HORIZON;
     const bool worthwhile = motion < FAST && (forecast->pause == 0 || motion == 0);
+    forecast->motion = worthwhile ? (float)motion : 0;
     forecast->restless = motion > RESTLESS;
     forecast->pause = MAX(forecast->pause - 1, 0);
     forecast->horizon = worthwhile ? (float)horizon : 0;
@@ -108,7 +109,12 @@ static inline void set_anchor(Anchor *anchor, Float4 centre, uint32_t time) {
 void abut_fatten(const Forecast *forecast, const BuildInput *input, size_t begin, size_t end,
                  bool strays, uint32_t time, Anchor *anchors, Box *fat) {
     const Float4 zero = f4_splat(0), most = f4_splat(FLT_MAX), typical = f4_load(forecast->size);
-    const float horizon = forecast->horizon, crowd_pad = forecast->pad;
+    const float age = (float)(time - forecast->time), crowd_pad = forecast->pad;
+    const bool due = forecast->expires && age <= forecast->horizon; /* to be built anew */
+    const float horizon = forecast->horizon - (due ? age : 0);
+
+    /* A newcomer to a moving crowd may go any way, at about the crowd's speed. */
+    const float newcomer_pad = strays && due ? 1.7f * forecast->motion * horizon : 0;
     const BuildInput in = *input;
     for (size_t row = begin; row < end; row++) {
         const uint32_t slot = input_item(&in, row);
@@ -117,9 +123,9 @@ void abut_fatten(const Forecast *forecast, const BuildInput *input, size_t begin
         const Float4 centre = box_centre(box);
         set_anchor(&anchors[slot], centre, time);
         fat[slot] = *box;
-        if (horizon == 0 || anchor.time == 0) continue;
+        if (horizon == 0 || (anchor.time == 0 && newcomer_pad == 0)) continue;
 
-        const Float4 moved = f4_sub(centre, f4_load_row(anchor.centre, 3));
+        const Float4 moved = anchor.time ? f4_sub(centre, f4_load_row(anchor.centre, 3)) : zero;
         const Float4 velocity = f4_div(moved, f4_splat((float)MAX(time - anchor.time, 1)));
         const Float4 size = f4_min(f4_max(typical, f4_sub(box_max(box), box_min(box))), most);
         const float rate = f4_max3(f4_div(f4_abs(velocity), f4_max(size, f4_splat(FLT_MIN))));
@@ -127,7 +133,8 @@ void abut_fatten(const Forecast *forecast, const BuildInput *input, size_t begin
         const float frames = MIN(horizon, MAX_REACH / (rate + FLT_MIN));
 
         const float stray_pad = strays ? 0.03f + 0.1f * rate * frames : 0;
-        const Float4 pad = f4_mul(typical, f4_splat(crowd_pad + stray_pad));
+        const Float4 pad =
+            f4_mul(typical, f4_splat(crowd_pad + (anchor.time ? stray_pad : newcomer_pad)));
         const Float4 sweep = f4_mul(velocity, f4_splat(frames));
         const Float4 min = f4_sub(f4_add(box_min(box), f4_min(sweep, zero)), pad);
         const Float4 max = f4_add(f4_add(box_max(box), f4_max(sweep, zero)), pad);

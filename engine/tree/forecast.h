@@ -23,6 +23,7 @@ enum { PROBE_COUNT = 16 };
 typedef struct Forecast {
     float horizon; /* in frames; 0 while the boxes are too fast for fat ones to pay */
     float size[4]; /* of the median box, by axis */
+    float motion;  /* its speed, as a share of that size */
     float pad;     /* all round, as a share of that size, for motion that is not straight */
     bool expires;  /* whether so many move that the horizon calls for a new build */
     bool restless; /* whether they move so far that not even anchors are of use */
