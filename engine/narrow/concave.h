@@ -17,12 +17,15 @@ typedef struct PartContact {
 } PartContact;
 
 typedef struct Ghost Ghost;
+typedef struct Rank Rank;
 
 /* One thread's buffers, kept between calls. Start with {.allocator = a}. */
 typedef struct ConcaveScratch {
     abut_allocator allocator;
     ARRAY(PartContact) contacts; /* the last call's result, sorted by parts */
+    ARRAY(PartContact) found;
     ARRAY(Ghost) ghosts;
+    ARRAY(Rank) ranks;
 } ConcaveScratch;
 
 void abut_concave_scratch_free(ConcaveScratch *scratch);
@@ -37,6 +40,11 @@ abut_status abut_concave_contacts(Narrow *narrow, ConcaveScratch *scratch, const
 abut_status abut_concave_deepest(Narrow *narrow, ConcaveScratch *scratch, const abut_shape *a,
                                  const Transform *transform_a, const abut_shape *b,
                                  const Transform *transform_b, double margin, PartContact *deepest);
+
+/* The same for abut_collide, with memory from the allocator of the concave geometry. */
+abut_status abut_concave_manifold(Narrow *narrow, const abut_shape *a, const Transform *transform_a,
+                                  const abut_shape *b, const Transform *transform_b, double margin,
+                                  abut_manifold *manifold);
 
 /* Whether the pair is within a margin of 0 or more. It stops at the first proof. */
 bool abut_concave_overlap(Narrow *narrow, const abut_shape *a, const Transform *transform_a,

@@ -67,3 +67,29 @@ bool abut_mesh_cast_ray(const abut_shape *shape, Vec3 origin, Vec3 direction, do
 typedef Bounds PartBounds(const Parts *parts, uint32_t index);
 abut_status abut_parts_build(Parts *parts, const uint32_t *items, size_t count,
                              PartBounds *bounds_of);
+
+/* Where something is that is at `inner` in the frame of `outer`. */
+static inline Transform compose_transforms(const Transform *outer, const Transform *inner) {
+    Transform both = {.position = to_world(outer, inner->position)};
+    for (int k = 0; k < 3; k++)
+        both.rotation.axis[k] = rotate(&outer->rotation, inner->rotation.axis[k]);
+    return both;
+}
+
+/* Where something at `other` is in the frame of `base`. */
+static inline Transform transform_within(const Transform *base, const Transform *other) {
+    Transform local = {.position = to_local(base, other->position)};
+    for (int k = 0; k < 3; k++)
+        local.rotation.axis[k] = unrotate(&base->rotation, other->rotation.axis[k]);
+    return local;
+}
+
+/* Ends a function that makes geometry: hands it over, or after a failure frees what there is. */
+static inline abut_status keep_if_made(abut_status status, abut_geometry *made,
+                                       abut_geometry **result) {
+    if (status == ABUT_OK)
+        *result = made;
+    else
+        abut_geometry_release(made);
+    return status;
+}

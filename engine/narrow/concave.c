@@ -1,0 +1,226 @@
+/* The contacts of a concave pair, from those of its parts. See meeting.h. */
+#include "narrow/part_walk.h"
+
+/* The cosine within which a ghost is read as a contact with the face, at no further cost. */
+#define NEARLY_FACE 0.95
+
+/* What the walk has seen so far. */
+typedef struct Gathering {
+    const Meeting *meeting;
+    Piece pieces[2];
+    double range;        /* parts that are further apart are passed over */
+    double nearest_real; /* the least distance of a real contact */
+    PartContact ghost;   /* and the ghost of least distance, if it has points */
+    Pushes pushes;
+} Gathering;
+
+void abut_concave_scratch_free(ConcaveScratch *scratch) {
+    RELEASE(&scratch->allocator, scratch->contacts);
+    RELEASE(&scratch->allocator, scratch->found);
+    RELEASE(&scratch->allocator, scratch->ghosts);
+    RELEASE(&scratch->allocator, scratch->ranks);
+}
+
+/* A sphere outside a mesh meets it only where it is nearer than around, so its ghosts never count.
+ */
+static bool is_ball_on_mesh(const Meeting *meeting) {
+    return meeting->sides[0].mesh && meeting->sides[1].shape->type == ABUT_SHAPE_SPHERE;
+}
+
+/* A child is judged in the middle of the contact, since its rim may well meet another child. */
+static bool leaves_side(const Meeting *meeting, const Piece *piece, int side,
+                        const abut_manifold *manifold, Vec3 normal) {
+    Vec3 point = witness(manifold, 0, side);
+    if (piece->side->compound) {
+        for (int i = 1; i < manifold->point_count; i++)
+            point = add(point, witness(manifold, i, side));
+        point = divide(point, manifold->point_count);
+    }
+    return abut_is_exposed(meeting, piece->side, piece->index, point, leaving(side, normal), false);
+}
+
+/* Gives a normal that cannot be told from a face's that face's very bits. */
+static void snap_to_face(const Meeting *meeting, const Piece pieces[2], abut_manifold *manifold) {
+    for (int k = 0; k < 2; k++) {
+        const Vec3 face = leaving(k, pieces[k].normal),
+                   off = sub(face, vec3_load(manifold->normal));
+        if (dot(off, off) > 16 * meeting->tilt * meeting->tilt) continue;
+        vec3_store(manifold->normal, face);
+        return;
+    }
+}
+
+/* Measures each point again along a facet's normal, from its witness there. */
+static abut_manifold along_face(const Meeting *meeting, const Piece *piece, int side,
+                                const abut_manifold *ghost, double stretch, double limit) {
+    abut_manifold turned = {0};
+    vec3_store(turned.normal, leaving(side, piece->normal));
+    for (int i = 0; i < ghost->point_count; i++) {
+        abut_point point = ghost->points[i];
+        point.distance *= stretch;
+        if (stretch > 1) point.distance = MAX(point.distance, piece->gap);
+        if (point.distance > MIN(limit, meeting->margin)) continue;
+        vec3_store(point.position,
+                   add_scaled(witness(ghost, i, side), piece->normal, point.distance / 2));
+        turned.points[turned.point_count++] = point;
+    }
+    turned.distance = turned.points[0].distance;
+    return turned;
+}
+
+/* A ghost stands for a contact with a face if the face's normal parts the two as well as its own.
+   So it does where something flat lies almost level on the face: a box that is tilted by a hair
+   must rest on every triangle that it sinks into, and not just the one under its lowest corner. */
+static bool turn_to_face(const Meeting *meeting, const Piece pieces[2], const abut_manifold *ghost,
+                         abut_manifold *turned) {
+    const Vec3 normal = vec3_load(ghost->normal);
+    const double cosines[2] = {dot(normal, pieces[0].normal), -dot(normal, pieces[1].normal)};
+    for (int k = 0; k < 2; k++) {
+        if (pieces[k].gap < ghost->distance - meeting->slack) continue;
+        *turned = along_face(meeting, &pieces[k], k, ghost, 1, ghost->distance + meeting->slack);
+        const Vec3 face = vec3_load(turned->normal);
+        if (leaves_side(meeting, &pieces[0], 0, turned, face) &&
+            leaves_side(meeting, &pieces[1], 1, turned, face))
+            return true;
+    }
+    const int k = cosines[1] > cosines[0];
+    const abut_shape_type type = pieces[!k].part.shape.type;
+    const bool flat = type == ABUT_SHAPE_BOX || type == ABUT_SHAPE_HULL || ghost->point_count > 1;
+    if (!flat || cosines[k] < NEARLY_FACE || cosines[!k] < 0) return false;
+    *turned = along_face(meeting, &pieces[k], k, ghost, 1 / cosines[k], INFINITY);
+    return turned->point_count > 0 &&
+           leaves_side(meeting, &pieces[k], k, turned, vec3_load(turned->normal));
+}
+
+static abut_status keep_ghost(Gathering *gathering, abut_parts parts, const abut_manifold *ghost) {
+    const Meeting *meeting = gathering->meeting;
+    const Piece *pieces = gathering->pieces;
+    PartContact *nearest = &gathering->ghost;
+    if (ghost->distance < nearest->manifold.distance ||
+        (ghost->distance == nearest->manifold.distance &&
+         parts_key(parts) < parts_key(nearest->parts)))
+        *nearest = (PartContact){*ghost, parts};
+
+    abut_manifold manifold;
+    const bool turned = turn_to_face(meeting, pieces, ghost, &manifold);
+    if (turned) TRY(add_contact(meeting, parts, &manifold));
+    /* Two meshes can be deep in each other with facets that only touch, as two cubes in line. */
+    const bool wanted = meeting->sides[1].mesh ? ghost->distance <= meeting->slack
+                                               : ghost->distance < -meeting->slack && !turned &&
+                                                     !is_ball_on_mesh(meeting);
+    if (!wanted) return ABUT_OK;
+    return PUSH(&meeting->scratch->allocator, meeting->scratch->ghosts,
+                (Ghost){parts, vec3_load(ghost->normal), ghost->distance,
+                        MAX(pieces[0].gap, pieces[1].gap), turned});
+}
+
+static abut_status meet_parts(Gathering *gathering, abut_parts parts) {
+    const Meeting *meeting = gathering->meeting;
+    Piece *pieces = gathering->pieces;
+    if (!abut_pieces_load(meeting, parts, gathering->range, pieces)) return ABUT_OK;
+    abut_manifold manifold;
+    if (!abut_pieces_manifold(meeting, pieces, gathering->range, &manifold)) return ABUT_OK;
+
+    /* A plane has only its own normal, so it has no ghosts. */
+    const Vec3 normal = vec3_load(manifold.normal);
+    if (pieces[1].part.shape.type != ABUT_SHAPE_PLANE) {
+        if (!leaves_side(meeting, &pieces[0], 0, &manifold, normal) ||
+            !leaves_side(meeting, &pieces[1], 1, &manifold, normal))
+            return keep_ghost(gathering, parts, &manifold);
+        snap_to_face(meeting, pieces, &manifold);
+    }
+    gathering->nearest_real = MIN(gathering->nearest_real, manifold.distance);
+    if (manifold.distance < -meeting->slack) abut_note_push(&gathering->pushes, &manifold);
+    return add_contact(meeting, parts, &manifold);
+}
+
+static double least_distance(const ConcaveScratch *scratch) {
+    double least = INFINITY;
+    for (size_t i = 0; i < scratch->found.count; i++)
+        least = MIN(least, scratch->found.items[i].manifold.distance);
+    return least;
+}
+
+/* Sees to what the parts' own contacts leave out: ghosts, and bodies in solids. */
+static abut_status complete(Gathering *gathering) {
+    const Meeting *meeting = gathering->meeting;
+    const ConcaveScratch *scratch = meeting->scratch;
+    const double ghost = gathering->ghost.manifold.distance, slack = meeting->slack;
+    if (scratch->ghosts.count > 0) TRY(abut_lay_ghosts(meeting, &gathering->pushes));
+    const double least = least_distance(scratch);
+
+    /* A convex body whose nearest facet faces it is outside. */
+    bool enclosed = false;
+    const bool outside = !is_concave(meeting->sides[1].shape) &&
+                         gathering->nearest_real < INFINITY &&
+                         gathering->nearest_real <= ghost + slack;
+    if (!outside)
+        TRY(abut_lead_out(meeting, least < -slack && !is_ball_on_mesh(meeting), &enclosed));
+
+    /* Whatever the tolerances made of it, a pair is never further apart than its nearest parts. */
+    const bool lost =
+        ghost < -slack && !is_ball_on_mesh(meeting) ? least >= -slack : ghost + slack < least;
+    if (enclosed || !lost) return ABUT_OK;
+    return add_contact(meeting, gathering->ghost.parts, &gathering->ghost.manifold);
+}
+
+static abut_status gather(const Meeting *meeting, double range) {
+    ConcaveScratch *scratch = meeting->scratch;
+    scratch->contacts.count = scratch->found.count = scratch->ghosts.count = 0;
+    Gathering gathering;
+    gathering.meeting = meeting;
+    gathering.range = range;
+    gathering.nearest_real = gathering.ghost.manifold.distance = INFINITY;
+    gathering.ghost.parts = (abut_parts){0, 0};
+    gathering.pushes.count = 0;
+    abut_pieces_begin(meeting, gathering.pieces);
+
+    PartWalk walk;
+    abut_walk_parts(&walk, meeting, range, false);
+    for (abut_parts parts; abut_next_parts(&walk, range, &parts);)
+        TRY(meet_parts(&gathering, parts));
+    TRY(complete(&gathering));
+    return scratch->found.count > 0 ? abut_publish_contacts(meeting) : ABUT_OK;
+}
+
+abut_status abut_concave_contacts(Narrow *narrow, ConcaveScratch *scratch, const abut_shape *a,
+                                  const Transform *transform_a, const abut_shape *b,
+                                  const Transform *transform_b, double margin) {
+    Meeting meeting = {.scratch = scratch, .margin = margin};
+    abut_meeting_begin(&meeting, narrow, a, transform_a, b, transform_b);
+    return gather(&meeting, margin);
+}
+
+abut_status abut_concave_deepest(Narrow *narrow, ConcaveScratch *scratch, const abut_shape *a,
+                                 const Transform *transform_a, const abut_shape *b,
+                                 const Transform *transform_b, double margin,
+                                 PartContact *deepest) {
+    Meeting meeting = {.scratch = scratch, .margin = MAX(margin, 0)};
+    abut_meeting_begin(&meeting, narrow, a, transform_a, b, transform_b);
+    TRY(gather(&meeting, MIN(meeting.margin, 2 * meeting.slack)));
+    Separation nearest;
+    abut_parts parts;
+    if (scratch->contacts.count == 0 && margin > 0 &&
+        abut_concave_nearest(narrow, a, transform_a, b, transform_b, margin, &nearest, &parts))
+        TRY(gather(&meeting, MIN(margin, MAX(nearest.distance, 0) + 2 * meeting.slack)));
+
+    *deepest = (PartContact){.manifold.distance = INFINITY};
+    for (size_t i = 0; i < scratch->contacts.count; i++) {
+        const double distance = scratch->contacts.items[i].manifold.distance;
+        if (distance <= margin && distance < deepest->manifold.distance)
+            *deepest = scratch->contacts.items[i];
+    }
+    return ABUT_OK;
+}
+
+abut_status abut_concave_manifold(Narrow *narrow, const abut_shape *a, const Transform *transform_a,
+                                  const abut_shape *b, const Transform *transform_b, double margin,
+                                  abut_manifold *manifold) {
+    ConcaveScratch scratch = {.allocator = (is_concave(a) ? a : b)->geometry->allocator};
+    PartContact deepest;
+    const abut_status status =
+        abut_concave_deepest(narrow, &scratch, a, transform_a, b, transform_b, margin, &deepest);
+    abut_concave_scratch_free(&scratch);
+    if (status == ABUT_OK) *manifold = deepest.manifold;
+    return status;
+}

@@ -1,0 +1,161 @@
+/* What the stages of one concave pair share. All work in the frame of side a, which is concave, and
+   a mesh if either is.
+
+   Each two parts that are near get the convex narrow phase. Its normal is real only if it leaves
+   both bodies there, and not into a neighbouring part. Any other is a ghost, which is turned to a
+   face's normal, or dropped if clearing a real contact clears it too. */
+#pragma once
+
+#include "narrow/concave.h"
+#include "shape/compound.h"
+#include "shape/direction.h"
+#include "shape/mesh.h"
+#include "tree/bvh_nearest.h"
+
+typedef struct Side {
+    const abut_shape *shape;
+    Transform transform;
+    const Mesh *mesh;         /* or null */
+    const Compound *compound; /* or null */
+} Side;
+
+typedef struct Meeting {
+    Narrow *narrow;
+    ConcaveScratch *scratch;
+    int dimensions;
+    Side sides[2];
+    const Transform *frame; /* where side a is in the world */
+    bool swapped;           /* whether side a is the caller's b */
+    double margin;
+    double rounding; /* of a coordinate */
+    double slack;    /* distances closer than this cannot be told apart */
+    double tilt;     /* nor normals, in radians */
+} Meeting;
+
+void abut_meeting_begin(Meeting *meeting, Narrow *narrow, const abut_shape *a,
+                        const Transform *transform_a, const abut_shape *b,
+                        const Transform *transform_b);
+
+/* A part of one side, or all of a convex one. */
+typedef struct Piece {
+    const Side *side;
+    uint32_t index;
+    Vec3 corners[3]; /* of a facet */
+    /* Of a facet that has one, or else zero: out of the solid, or else towards the other piece. */
+    Vec3 normal;
+    double gap; /* to the other piece along that normal; -infinity without one */
+    Part part;  /* for a facet, only once it is dressed */
+} Piece;
+
+/* Loading keeps what has not changed, so pieces start with abut_pieces_begin. */
+void abut_pieces_begin(const Meeting *meeting, Piece pieces[2]);
+
+/* False if a facet's plane shows that the two are further apart than the range. */
+bool abut_pieces_load(const Meeting *meeting, abut_parts parts, double range, Piece pieces[2]);
+
+/* Readies the parts of loaded pieces for the convex narrow phase. */
+void abut_pieces_dress(const Meeting *meeting, Piece pieces[2]);
+
+/* The manifold of loaded pieces under the margin, if they are within the range. */
+bool abut_pieces_manifold(const Meeting *meeting, Piece pieces[2], double range,
+                          abut_manifold *manifold);
+
+/* How far a piece reaches along a direction. */
+static inline double piece_extent(const Piece *piece, Vec3 direction, int dimensions) {
+    if (piece->side->mesh) {
+        const double a = dot(piece->corners[0], direction), b = dot(piece->corners[1], direction);
+        const double c = dot(piece->corners[2], direction);
+        return MAX(MAX(a, b), c);
+    }
+    const Transform *transform = &piece->part.transform;
+    const Vec3 turned = unrotate(&transform->rotation, direction);
+    return dot(transform->position, direction) +
+           dot(abut_shape_support(&piece->part.shape, turned, dimensions), turned);
+}
+
+/* The gap between two pieces along a normal from the first to the second. */
+static inline double gap_along(const Piece pieces[2], Vec3 normal, int dimensions) {
+    return -piece_extent(&pieces[1], negate(normal), dimensions) -
+           piece_extent(&pieces[0], normal, dimensions);
+}
+
+/* Turns a normal from a to b into one that leaves a side, and back. */
+static inline Vec3 leaving(int side, Vec3 normal) {
+    return side ? sub(vec3(0, 0, 0), normal) : normal;
+}
+
+static inline Vec3 witness(const abut_manifold *manifold, int point, int side) {
+    const abut_point *at = &manifold->points[point];
+    return add_scaled(vec3_load(at->position), vec3_load(manifold->normal),
+                      side ? at->distance / 2 : -at->distance / 2);
+}
+
+/* A manifold of one point, from its witness on one side and the normal that leaves it. */
+static inline abut_manifold lone_point(int side, Vec3 on_side, Vec3 outward, double distance) {
+    abut_manifold manifold = {.distance = distance, .point_count = 1};
+    vec3_store(manifold.normal, leaving(side, outward));
+    vec3_store(manifold.points[0].position, add_scaled(on_side, outward, distance / 2));
+    manifold.points[0].distance = distance;
+    return manifold;
+}
+
+static inline uint64_t parts_key(abut_parts parts) {
+    return pair_key(parts.a, parts.b);
+}
+
+/* Whether a side's surface is outermost along a direction, at a point of one of its parts. A facet
+   is taken from behind if `from_inside`. */
+bool abut_is_exposed(const Meeting *meeting, const Side *side, uint32_t part, Vec3 point,
+                     Vec3 direction, bool from_inside);
+
+/* A contact of two parts that touch or overlap, along a normal that is not real. */
+struct Ghost {
+    abut_parts parts;
+    Vec3 normal;
+    double distance;
+    double face_gap; /* the greater of the pieces' gaps */
+    bool turned;     /* it has already given a contact along a face's normal */
+};
+
+/* An index, to sort by key and then by tie. */
+struct Rank {
+    double key;
+    uint64_t tie;
+    size_t index;
+};
+
+void abut_sort_ranks(Rank *ranks, size_t count);
+
+/* Moves of b that clear the deepest real contacts. */
+enum { MAX_PUSHES = 16 };
+
+typedef struct Pushes {
+    int count;
+    struct {
+        Vec3 normal;
+        double depth;
+    } items[MAX_PUSHES];
+} Pushes;
+
+void abut_note_push(Pushes *pushes, const abut_manifold *manifold);
+
+static inline abut_status add_contact(const Meeting *meeting, abut_parts parts,
+                                      const abut_manifold *manifold) {
+    return PUSH(&meeting->scratch->allocator, meeting->scratch->found,
+                (PartContact){*manifold, parts, 0});
+}
+
+/* Adds the contacts that the scratch's ghosts still need after these pushes. */
+abut_status abut_lay_ghosts(const Meeting *meeting, Pushes *pushes);
+
+/* Adds a contact for each body or child that crosses no skin and is in the other side's solid. */
+abut_status abut_lead_out(const Meeting *meeting, bool crossing, bool *enclosed);
+bool abut_is_enclosed(const Meeting *meeting);
+
+typedef enum Descent { DESCENT_NONE, DESCENT_SIDEWAYS, DESCENT_FACING } Descent;
+
+/* From a facet of one mesh, walks down into the other's solid as far as it gets deeper. */
+Descent abut_descend(const Meeting *meeting, int side, uint32_t facet, PartContact *contact);
+
+/* Moves what was found to the scratch's contacts: without repeats, in order, and in the world. */
+abut_status abut_publish_contacts(const Meeting *meeting);

@@ -1,0 +1,190 @@
+#include "narrow/part_walk.h"
+
+/* A hierarchy's boxes lie in [-1, 1], so this covers the few roundings of a test in float. */
+#define FLOAT_SLACK 0x1p-19
+
+static Float4 f4_dot(const Float4 a[3], const Float4 b[3]) {
+    return f4_add(f4_add(f4_mul(a[0], b[0]), f4_mul(a[1], b[1])), f4_mul(a[2], b[2]));
+}
+
+static void begin_plane(PlaneWalk *walk, const Meeting *meeting) {
+    const Parts *parts = parts_of(meeting->sides[0].shape);
+    const Side *side = &meeting->sides[1];
+    const Plane plane =
+        abut_turned_plane(side->shape, &side->transform.rotation, meeting->dimensions);
+    const Vec3 origin = sub(side->transform.position, parts->frame.origin);
+    const double rounding = meeting->rounding + 0x1p-47 * fabs(plane.offset);
+    const double offset =
+        (plane.offset + dot(plane.normal, origin) + rounding) * parts->frame.scale;
+    walk->scale = parts->frame.scale;
+    walk->offset =
+        f4_splat((float)clamp(offset + FLOAT_SLACK * (2 + fabs(offset)), -FLT_MAX, FLT_MAX));
+    for (int k = 0; k < 3; k++) walk->normal[k] = f4_splat((float)plane.normal.at[k]);
+    pending_begin(&walk->pending, &parts->bvh);
+}
+
+/* Keys are the heights of the boxes' lowest corners. */
+static ALWAYS_INLINE unsigned sunken_lanes(const void *query, const Node *node, Float4 limit,
+                                           Float4 *keys) {
+    const PlaneWalk *walk = query;
+    *keys = f4_sub(f4_splat(0), walk->offset);
+    for (int k = 0; k < 3; k++)
+        *keys = f4_add(*keys, f4_min(f4_mul(f4_load(node->min[k]), walk->normal[k]),
+                                     f4_mul(f4_load(node->max[k]), walk->normal[k])));
+    return f4_bits(f4_less_equal(*keys, limit));
+}
+
+/* Far enough to rule nothing in, and near enough that squares stay finite. */
+#define FAR 1e15
+
+static double set_outlook(Outlook *outlook, const Side *own, const Side *other, double scale) {
+    const Frame *frame = &parts_of(own->shape)->frame;
+    const Transform seen = transform_within(&own->transform, &other->transform);
+    const Vec3 shift = sub(to_world(&seen, parts_of(other->shape)->frame.origin), frame->origin);
+    outlook->nodes = parts_of(own->shape)->bvh.nodes.items;
+    outlook->unit = (float)(scale / frame->scale);
+    outlook->shift[3] = 0;
+    for (int k = 0; k < 3; k++) {
+        outlook->shift[k] = (float)clamp(shift.at[k] * scale, -FAR, FAR);
+        outlook->turn[k][3] = 0;
+        for (int i = 0; i < 3; i++) {
+            outlook->turn[k][i] = (float)seen.rotation.axis[k].at[i];
+            outlook->rows[k][i] = f4_splat(outlook->turn[k][i]);
+            outlook->folded_rows[k][i] = f4_abs(outlook->rows[k][i]);
+        }
+    }
+    return MIN(largest_part(vec3_abs(shift)) * scale, FAR);
+}
+
+static void begin_pairs(PairWalk *walk, const Meeting *meeting) {
+    const Side *sides = meeting->sides;
+    const Parts *a = parts_of(sides[0].shape), *b = parts_of(sides[1].shape);
+    walk->scale = MIN(a->frame.scale, b->frame.scale);
+    const double apart = set_outlook(&walk->outlooks[0], &sides[0], &sides[1], walk->scale);
+    set_outlook(&walk->outlooks[1], &sides[1], &sides[0], walk->scale);
+    walk->slack = (float)MIN(FLOAT_SLACK * (2 + apart) + meeting->rounding * walk->scale, FAR);
+    walk->depth = 0;
+    for (uint32_t i = 0; i < a->bvh.nodes.items[a->bvh.root].count; i++)
+        for (uint32_t j = 0; j < b->bvh.nodes.items[b->bvh.root].count; j++)
+            walk->stack[walk->depth++] = (BoxPair){{4 * a->bvh.root + i, 4 * b->bvh.root + j}, 0};
+}
+
+/* The squared gaps between one box of the other hierarchy and a node's, along the axes of each. */
+static Float4 lane_gaps(const PairWalk *walk, int side, const Node *node, const Node *other,
+                        uint32_t lane) {
+    const Outlook *outlook = &walk->outlooks[side];
+    const float other_unit = walk->outlooks[!side].unit / 2;
+    const Float4 unit = f4_splat(outlook->unit / 2), zero = f4_splat(0);
+    Float4 centre = f4_load(outlook->shift), reach = f4_splat(walk->slack), half[3];
+    for (int k = 0; k < 3; k++) {
+        const float min = other->min[k][lane], max = other->max[k][lane];
+        const Float4 axis = f4_load(outlook->turn[k]);
+        half[k] = f4_splat((max - min) * other_unit);
+        centre = f4_add(centre, f4_mul(axis, f4_splat((max + min) * other_unit)));
+        reach = f4_add(reach, f4_mul(f4_abs(axis), half[k]));
+    }
+    float centres[4], reaches[4];
+    f4_store(centres, centre);
+    f4_store(reaches, reach);
+
+    Float4 arms[3], halves[3], own_gaps[3], other_gaps[3];
+    for (int k = 0; k < 3; k++) {
+        const Float4 min = f4_load(node->min[k]), max = f4_load(node->max[k]);
+        arms[k] = f4_sub(f4_mul(f4_add(max, min), unit), f4_splat(centres[k]));
+        halves[k] = f4_mul(f4_sub(max, min), unit);
+        own_gaps[k] =
+            f4_max(f4_sub(f4_abs(arms[k]), f4_add(halves[k], f4_splat(reaches[k]))), zero);
+    }
+    for (int k = 0; k < 3; k++) {
+        const Float4 both =
+            f4_add(f4_dot(outlook->folded_rows[k], halves), f4_add(half[k], f4_splat(walk->slack)));
+        other_gaps[k] = f4_max(f4_sub(f4_abs(f4_dot(outlook->rows[k], arms)), both), zero);
+    }
+    return f4_max(f4_dot(own_gaps, own_gaps), f4_dot(other_gaps, other_gaps));
+}
+
+static float girth(const Outlook *outlook, const Node *node, uint32_t lane) {
+    if (node->height == 0) return -1;
+    float sum = 0;
+    for (int k = 0; k < 3; k++) sum += node->max[k][lane] - node->min[k][lane];
+    return sum * outlook->unit;
+}
+
+/* Opens the larger box of each pair. */
+static bool next_pair(PairWalk *walk, double range, bool nearest_first, abut_parts *parts) {
+    const double reach = MAX(range, 0) * walk->scale;
+    const float limit = stretched_limit(reach * reach);
+    while (walk->depth > 0) {
+        const BoxPair pair = walk->stack[--walk->depth];
+        if (pair.key > limit) continue;
+        const Node *nodes[2] = {&walk->outlooks[0].nodes[pair.boxes[0] / 4],
+                                &walk->outlooks[1].nodes[pair.boxes[1] / 4]};
+        const uint32_t lanes[2] = {pair.boxes[0] % 4, pair.boxes[1] % 4};
+        if ((nodes[0]->height | nodes[1]->height) == 0) {
+            *parts = (abut_parts){nodes[0]->child[lanes[0]], nodes[1]->child[lanes[1]]};
+            return true;
+        }
+        const int side = girth(&walk->outlooks[1], nodes[1], lanes[1]) >
+                         girth(&walk->outlooks[0], nodes[0], lanes[0]);
+        const uint32_t child = nodes[side]->child[lanes[side]];
+        const Node *node = &walk->outlooks[side].nodes[child];
+        const Float4 gaps = lane_gaps(walk, side, node, nodes[!side], lanes[!side]);
+        unsigned hits = f4_bits(f4_less_equal(gaps, f4_splat(limit))) & ((1u << node->count) - 1);
+        float keys[4];
+        f4_store(keys, gaps);
+        for (const int base = walk->depth; hits; hits &= hits - 1) {
+            const int lane = lowest_bit(hits);
+            int place = walk->depth++;
+            for (; nearest_first && place > base && walk->stack[place - 1].key < keys[lane];
+                 place--)
+                walk->stack[place] = walk->stack[place - 1];
+            walk->stack[place].boxes[side] = 4 * child + (uint32_t)lane;
+            walk->stack[place].boxes[!side] = pair.boxes[!side];
+            walk->stack[place].key = keys[lane];
+        }
+    }
+    return false;
+}
+
+void abut_walk_parts(PartWalk *walk, const Meeting *meeting, double range, bool nearest_first) {
+    const Parts *parts = parts_of(meeting->sides[0].shape);
+    const Side *other = &meeting->sides[1];
+    walk->nearest_first = nearest_first;
+    if (is_concave(other->shape)) {
+        walk->kind = WALK_PAIRS;
+        begin_pairs(&walk->pairs, meeting);
+        return;
+    }
+    if (other->shape->type == ABUT_SHAPE_PLANE) {
+        walk->kind = WALK_PLANE;
+        begin_plane(&walk->plane, meeting);
+        return;
+    }
+    Bounds bounds = abut_shape_bounds(other->shape, &other->transform, meeting->dimensions);
+    const double grown = meeting->slack + (nearest_first ? 0 : range);
+    bounds.min = sub(bounds.min, vec3(grown, grown, grown));
+    bounds.max = add(bounds.max, vec3(grown, grown, grown));
+    walk->kind = nearest_first ? WALK_NEAR : WALK_BOX;
+    if (nearest_first) {
+        bvh_near_aim(&walk->near, &parts->frame, &bounds);
+        bvh_near_begin(&walk->near, &parts->bvh);
+    } else {
+        const Box box = frame_box(&parts->frame, &bounds);
+        bvh_search_begin(&walk->box, &parts->bvh, &box);
+    }
+}
+
+bool abut_next_parts(PartWalk *walk, double range, abut_parts *parts) {
+    parts->b = 0;
+    switch (walk->kind) {
+    case WALK_BOX:
+        return bvh_search_next(&walk->box, &parts->a);
+    case WALK_NEAR:
+        return bvh_near_next(&walk->near, range, &parts->a);
+    case WALK_PLANE:
+        return pending_next(&walk->plane.pending, sunken_lanes, &walk->plane,
+                            stretched_limit(MAX(range, 0) * walk->plane.scale), &parts->a);
+    default:
+        return next_pair(&walk->pairs, range, walk->nearest_first, parts);
+    }
+}

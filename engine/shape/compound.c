@@ -1,0 +1,145 @@
+#include "shape/compound.h"
+
+#include "base/input.h"
+
+static Vec3 compound_support(const abut_geometry *geometry, Vec3 direction) {
+    const Compound *compound = (const Compound *)geometry;
+    Vec3 best = geometry->centre;
+    double furthest = -INFINITY;
+    for (uint32_t i = 0; i < compound->parts.count; i++) {
+        const Transform *transform = &compound->transforms[i];
+        const Vec3 turned = unrotate(&transform->rotation, direction);
+        const Vec3 point = to_world(transform, abut_shape_support(&compound->children[i].shape,
+                                                                  turned, geometry->dimensions));
+        if (dot(point, direction) > furthest) furthest = dot(point, direction), best = point;
+    }
+    return best;
+}
+
+static Bounds compound_bounds(const abut_geometry *geometry, const Mat3 *rotation) {
+    const Compound *compound = (const Compound *)geometry;
+    const Transform turn = {.rotation = *rotation};
+    Bounds bounds = empty_bounds();
+    for (uint32_t i = 0; i < compound->parts.count; i++) {
+        const Transform turned = compose_transforms(&turn, &compound->transforms[i]);
+        bounds = bounds_union(
+            bounds, abut_shape_bounds(&compound->children[i].shape, &turned, geometry->dimensions));
+    }
+    return bounds;
+}
+
+static void destroy_compound(abut_geometry *geometry) {
+    Compound *compound = (Compound *)geometry;
+    for (uint32_t i = 0; i < compound->parts.count; i++)
+        if (has_geometry(&compound->children[i].shape))
+            abut_geometry_release(compound->children[i].shape.geometry);
+    abut_release(&geometry->allocator, compound->children);
+    abut_release(&geometry->allocator, compound->transforms);
+    abut_bvh_free(&compound->parts.bvh, &geometry->allocator);
+}
+
+static const GeometryKind compound_kind = {ABUT_SHAPE_COMPOUND, compound_support, compound_bounds,
+                                           destroy_compound};
+
+static const char *child_fault(const abut_child *child, int dimensions) {
+    const char *fault = abut_shape_fault(&child->shape, dimensions);
+    if (fault) return fault;
+    if (child->shape.type == ABUT_SHAPE_PLANE) return "a plane cannot be a child";
+    if (is_concave(&child->shape) && !compound_of(&child->shape))
+        return "a mesh, concave polygon or height field cannot be a child; make it a body";
+    return abut_pose_fault(&child->pose, dimensions);
+}
+
+static abut_status count_leaves(int dimensions, size_t count, const abut_child *children,
+                                size_t *leaves) {
+    *leaves = count;
+    for (size_t i = 0; i < count && *leaves <= ABUT_MAX_PARTS; i++) {
+        const char *fault = child_fault(&children[i], dimensions);
+        if (fault) return INVALID("children, row %zu: %s", i, fault);
+        if (is_concave(&children[i].shape)) *leaves += parts_of(&children[i].shape)->count - 1;
+    }
+    if (*leaves > ABUT_MAX_PARTS)
+        return FAIL(ABUT_LIMIT_EXCEEDED, "children: there are more than ABUT_MAX_PARTS");
+    return ABUT_OK;
+}
+
+/* As a pose and not a transform, so that what is read back makes the same compound. */
+static abut_pose nested_pose(const abut_pose *outer, const abut_pose *inner, int dimensions) {
+    const Transform transform = pose_transform(outer, dimensions);
+    const Vec3 position = to_world(&transform, pose_transform(inner, dimensions).position);
+    abut_pose pose = abut_pose_at(position.x, position.y, position.z);
+    if (dimensions == 2) {
+        pose.angle = fmod(outer->angle, 2 * PI) + fmod(inner->angle, 2 * PI);
+        return pose;
+    }
+    const Vec3 u = vec3_load(outer->rotation), v = vec3_load(inner->rotation);
+    const double s = outer->rotation[3], t = inner->rotation[3];
+    const Vec3 axis = add_scaled(add_scaled(cross(u, v), v, s), u, t);
+    const double w = s * t - dot(u, v), norm = sqrt(dot(axis, axis) + w * w);
+    vec3_store(pose.rotation, scale(axis, 1 / norm));
+    pose.rotation[3] = w / norm;
+    return pose;
+}
+
+static void append_child(Compound *compound, abut_child child) {
+    abut_geometry *geometry = &compound->parts.geometry;
+    const Transform transform = pose_transform(&child.pose, geometry->dimensions);
+    const double reach =
+        length(transform.position) + abut_shape_reach(&child.shape, geometry->dimensions);
+    geometry->reach = MAX(geometry->reach, reach);
+    compound->curved |= has_curved_faces(&child.shape);
+    if (has_geometry(&child.shape)) abut_geometry_retain(child.shape.geometry);
+    compound->transforms[compound->parts.count] = transform;
+    compound->children[compound->parts.count++] = child;
+}
+
+static Bounds child_bounds(const Parts *parts, uint32_t index) {
+    const Compound *compound = (const Compound *)parts;
+    return abut_shape_bounds(&compound->children[index].shape, &compound->transforms[index],
+                             parts->geometry.dimensions);
+}
+
+static abut_status fill_compound(Compound *compound, size_t count, const abut_child *children,
+                                 size_t leaves) {
+    const abut_geometry *geometry = &compound->parts.geometry;
+    compound->children = abut_allocate(&geometry->allocator, leaves, sizeof(abut_child));
+    compound->transforms = abut_allocate(&geometry->allocator, leaves, sizeof(Transform));
+    if (!compound->children || !compound->transforms) return ABUT_OUT_OF_MEMORY;
+    for (size_t i = 0; i < count; i++) {
+        const Compound *nested = compound_of(&children[i].shape);
+        if (!nested) append_child(compound, children[i]);
+        for (uint32_t k = 0; nested && k < nested->parts.count; k++) {
+            abut_child child = nested->children[k];
+            child.pose = nested_pose(&children[i].pose, &child.pose, geometry->dimensions);
+            const char *fault = abut_pose_fault(&child.pose, geometry->dimensions);
+            if (fault) return INVALID("children, row %zu: in its child %u, %s", i, k, fault);
+            append_child(compound, child);
+        }
+    }
+    return abut_parts_build(&compound->parts, NULL, leaves, child_bounds);
+}
+
+abut_status abut_compound_create(int dimensions, size_t count, const abut_child *children,
+                                 const abut_allocator *allocator, abut_geometry **compound) {
+    REQUIRE(compound);
+    TRY(abut_check_dimensions(dimensions));
+    if (count == 0) return INVALID("count is 0: a compound needs a child");
+    REQUIRE(children);
+    size_t leaves;
+    TRY(count_leaves(dimensions, count, children, &leaves));
+
+    abut_geometry *made;
+    TRY(abut_geometry_allocate(&compound_kind, dimensions, sizeof(Compound), allocator, &made));
+    return keep_if_made(fill_compound((Compound *)made, count, children, leaves), made, compound);
+}
+
+abut_status abut_compound_get(const abut_geometry *compound, const abut_child **children,
+                              size_t *count) {
+    REQUIRE(compound);
+    REQUIRE(children);
+    REQUIRE(count);
+    if (compound->kind != &compound_kind) return INVALID("compound is another kind of geometry");
+    *children = ((const Compound *)compound)->children;
+    *count = ((const Compound *)compound)->parts.count;
+    return ABUT_OK;
+}

@@ -1,0 +1,193 @@
+#include "shape/mesh.h"
+
+#include "base/input.h"
+
+static Vec3 furthest_corner(const Bounds *box, Vec3 direction) {
+    return vec3(direction.x < 0 ? box->min.x : box->max.x,
+                direction.y < 0 ? box->min.y : box->max.y,
+                direction.z < 0 ? box->min.z : box->max.z);
+}
+
+static Vec3 cover_support(const abut_geometry *geometry, Vec3 direction) {
+    const Mesh *mesh = (const Mesh *)geometry;
+    Vec3 best = furthest_corner(&mesh->covers[0], direction);
+    for (uint32_t i = 1; i < mesh->cover_count; i++) {
+        const Vec3 corner = furthest_corner(&mesh->covers[i], direction);
+        if (dot(corner, direction) > dot(best, direction)) best = corner;
+    }
+    return best;
+}
+
+static Bounds cover_bounds(const abut_geometry *geometry, const Mat3 *rotation) {
+    const bool container = ((const Parts *)geometry)->container;
+    Bounds bounds = {0};
+    for (int k = 0; k < geometry->dimensions; k++) {
+        const Vec3 axis = unrotate(rotation, identity_rotation().axis[k]);
+        const double max = dot(axis, cover_support(geometry, axis));
+        const double min = dot(axis, cover_support(geometry, negate(axis)));
+        bounds.min.at[k] = container ? -INFINITY : MAX(min, -geometry->reach);
+        bounds.max.at[k] = container ? INFINITY : MIN(max, geometry->reach);
+    }
+    return bounds;
+}
+
+Vec3 abut_mesh_furthest(const Mesh *mesh, Vec3 direction) {
+    Vec3 best = mesh->points[mesh->islands.items[0]];
+    for (uint32_t i = 0; i < mesh->point_count; i++)
+        if (degree(mesh, i) > 0 && dot(mesh->points[i], direction) > dot(best, direction))
+            best = mesh->points[i];
+    return best;
+}
+
+static void destroy_mesh(abut_geometry *geometry) {
+    Mesh *mesh = (Mesh *)geometry;
+    void *blocks[] = {mesh->points,   mesh->indices, mesh->facets, mesh->starts,
+                      mesh->incident, mesh->loose,   mesh->covers, mesh->islands.items};
+    for (size_t i = 0; i < COUNT_OF(blocks); i++) abut_release(&geometry->allocator, blocks[i]);
+    abut_bvh_free(&mesh->parts.bvh, &geometry->allocator);
+}
+
+static const GeometryKind mesh_kinds[] = {
+    {ABUT_SHAPE_MESH, cover_support, cover_bounds, destroy_mesh},
+    {ABUT_SHAPE_HEIGHT_FIELD, cover_support, cover_bounds, destroy_mesh}};
+
+abut_status abut_mesh_allocate(abut_shape_type type, size_t size, const abut_mesh_def *def,
+                               abut_geometry **geometry) {
+    const GeometryKind *kind = &mesh_kinds[type - ABUT_SHAPE_MESH];
+    TRY(abut_geometry_allocate(kind, def->dimensions, size, &def->allocator, geometry));
+    Mesh *mesh = (Mesh *)*geometry;
+    mesh->mode = def->mode;
+    mesh->point_count = (uint32_t)def->point_count;
+    mesh->parts.count = (uint32_t)def->part_count;
+
+    const abut_allocator *allocator = &def->allocator;
+    const size_t row = (size_t)def->dimensions * sizeof(uint32_t);
+    mesh->points = abut_allocate(allocator, def->point_count, sizeof(Vec3));
+    mesh->starts = abut_allocate(allocator, def->point_count + 1, sizeof(uint32_t));
+    mesh->loose = abut_allocate(allocator, def->point_count, sizeof(bool));
+    mesh->indices = abut_allocate(allocator, def->part_count, row);
+    mesh->incident = abut_allocate(allocator, def->part_count, row);
+    mesh->facets = abut_allocate(allocator, def->part_count, sizeof(Facet));
+    mesh->covers = abut_allocate(allocator, MIN(def->point_count, MAX_COVERS), sizeof(Bounds));
+    const bool whole = mesh->points && mesh->starts && mesh->loose && mesh->indices &&
+                       mesh->incident && mesh->facets && mesh->covers;
+    return whole ? ABUT_OK : ABUT_OUT_OF_MEMORY;
+}
+
+static int cover_cell(const Bounds *bounds, Vec3 point) {
+    int cell = 0;
+    for (int k = 0; k < 3; k++) {
+        const double side = bounds->max.at[k] - bounds->min.at[k];
+        const double share = side > 0 ? (point.at[k] - bounds->min.at[k]) / side : 0;
+        cell = cell * COVER_GRID + MIN((int)(share * COVER_GRID), COVER_GRID - 1);
+    }
+    return cell;
+}
+
+/* A small mesh has a box for each point, and so exact bounds. */
+static void cover_points(Mesh *mesh) {
+    uint32_t used = 0, seen = 0;
+    for (uint32_t i = 0; i < mesh->point_count; i++) used += degree(mesh, i) > 0;
+    Bounds cells[MAX_COVERS];
+    for (int i = 0; i < MAX_COVERS; i++) cells[i] = empty_bounds();
+    double reach = 0;
+    for (uint32_t i = 0; i < mesh->point_count; i++) {
+        if (degree(mesh, i) == 0) continue;
+        const Vec3 point = mesh->points[i];
+        const int cell = used <= MAX_COVERS ? (int)seen++ : cover_cell(&mesh->parts.bounds, point);
+        cells[cell] = bounds_union(cells[cell], (Bounds){point, point});
+        reach = MAX(reach, dot(point, point));
+    }
+    mesh->parts.geometry.reach = sqrt(reach) * (1 + 0x1p-48);
+    for (int i = 0; i < MAX_COVERS; i++)
+        if (cells[i].min.x <= cells[i].max.x) mesh->covers[mesh->cover_count++] = cells[i];
+}
+
+static Bounds facet_bounds(const Parts *parts, uint32_t index) {
+    Vec3 corners[3];
+    facet_corners((const Mesh *)parts, index, corners);
+    return (Bounds){vec3_min(vec3_min(corners[0], corners[1]), corners[2]),
+                    vec3_max(vec3_max(corners[0], corners[1]), corners[2])};
+}
+
+abut_status abut_mesh_finish(Mesh *mesh) {
+    Indices kept = {0};
+    abut_status status = abut_mesh_weld(mesh, &kept);
+    if (status == ABUT_OK)
+        status = abut_parts_build(&mesh->parts, kept.items, kept.count, facet_bounds);
+    RELEASE(&mesh->parts.geometry.allocator, kept);
+    TRY(status);
+    cover_points(mesh);
+    return abut_mesh_find_shells(mesh);
+}
+
+static abut_status check_mesh_def(abut_mesh_def *def) {
+    TRY(abut_check_dimensions(def->dimensions));
+    if ((unsigned)def->mode > ABUT_MESH_SURFACE) return INVALID("mode: %d is unknown", def->mode);
+    if (def->part_count == 0) return INVALID("part_count is 0: a mesh needs a part");
+    if (def->point_count > ABUT_MAX_PARTS || def->part_count > ABUT_MAX_PARTS)
+        return FAIL(ABUT_LIMIT_EXCEEDED, "%s is above ABUT_MAX_PARTS: split the mesh",
+                    def->part_count > ABUT_MAX_PARTS ? "part_count" : "point_count");
+    TRY(abut_open_view("points", &def->points, def->point_count, def->dimensions));
+    return abut_check_points("points", def->points, def->point_count, def->dimensions);
+}
+
+static abut_status check_indices(const abut_mesh_def *def) {
+    const size_t width = (size_t)def->dimensions;
+    if (!def->indices && def->point_count != def->part_count * width)
+        return INVALID("indices is null, so %zu parts need %zu points, not %zu", def->part_count,
+                       def->part_count * width, def->point_count);
+    for (size_t i = 0; def->indices && i < def->part_count * width; i++)
+        if (def->indices[i] >= def->point_count)
+            return INVALID("indices, row %zu: %u is not one of the %zu points", i / width,
+                           def->indices[i], def->point_count);
+    return ABUT_OK;
+}
+
+/* An outline has an edge from each point to the next, in place of indices. */
+static abut_status make_mesh(const abut_mesh_def *def, bool outline, abut_geometry **result) {
+    abut_geometry *made = NULL;
+    const abut_status status = abut_mesh_allocate(ABUT_SHAPE_MESH, sizeof(Mesh), def, &made);
+    if (status != ABUT_OK) return keep_if_made(status, made, result);
+    Mesh *mesh = (Mesh *)made;
+    for (size_t i = 0; i < def->point_count; i++)
+        mesh->points[i] = view_vec3(def->points, i, def->dimensions);
+    for (size_t i = 0; i < def->part_count * (size_t)def->dimensions; i++)
+        mesh->indices[i] =
+            outline ? (uint32_t)((i + 1) / 2 % def->point_count) : id_at(def->indices, i);
+    return keep_if_made(abut_mesh_finish(mesh), made, result);
+}
+
+abut_status abut_mesh_create(const abut_mesh_def *def, abut_geometry **mesh) {
+    REQUIRE(mesh);
+    abut_mesh_def read = abut_mesh_defaults();
+    TRY(abut_read_def("def", def, &read, sizeof read));
+    TRY(check_mesh_def(&read));
+    TRY(check_indices(&read));
+    return make_mesh(&read, false, mesh);
+}
+
+abut_status abut_polygon_create(size_t count, abut_view points, const abut_allocator *allocator,
+                                abut_geometry **polygon) {
+    REQUIRE(polygon);
+    if (count < 3) return INVALID("count is %zu: an outline needs three points", count);
+    abut_mesh_def def = {.dimensions = 2, .point_count = count, .points = points};
+    def.part_count = count;
+    TRY(abut_read_allocator(allocator, &def.allocator));
+    TRY(check_mesh_def(&def));
+    return make_mesh(&def, true, polygon);
+}
+
+abut_status abut_mesh_get(const abut_geometry *mesh, abut_mesh_data *data) {
+    REQUIRE(mesh);
+    REQUIRE(data);
+    if (mesh->kind->destroy != destroy_mesh) return INVALID("mesh is another kind of geometry");
+    const Mesh *source = (const Mesh *)mesh;
+    *data = (abut_mesh_data){.mode = source->mode,
+                             .closed = source->closed,
+                             .point_count = source->point_count,
+                             .points = (const double *)source->points,
+                             .part_count = source->parts.count,
+                             .indices = source->indices};
+    return ABUT_OK;
+}
