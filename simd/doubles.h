@@ -145,3 +145,22 @@ static inline double wd_first(Doubles v) {
     wd_store(lanes, v);
     return lanes[0];
 }
+
+/* An expression that is worked out for each lane in turn, with `lane` as its index. */
+#define WD_GATHER(result, expression)                                                              \
+    do {                                                                                           \
+        double gathered[DOUBLE_LANES];                                                             \
+        for (int lane = 0; lane < DOUBLE_LANES; lane++) gathered[lane] = (expression);             \
+        (result) = wd_lanes(gathered);                                                             \
+    } while (0)
+
+/* As wd_load, for numbers that were just written one by one, which a wide load would wait for. */
+static inline Doubles wd_lanes(const double *v) {
+#if VECTOR_BITS == 512
+    return _mm512_set_pd(v[7], v[6], v[5], v[4], v[3], v[2], v[1], v[0]);
+#elif VECTOR_BITS == 256
+    return simde_mm256_set_pd(v[3], v[2], v[1], v[0]);
+#else
+    return simde_mm_set_pd(v[1], v[0]);
+#endif
+}

@@ -36,3 +36,11 @@ static inline WideVec3 wide_cross(WideVec3 a, WideVec3 b) {
                        wd_sub(wd_mul(a.at[2], b.at[0]), wd_mul(a.at[0], b.at[2])),
                        wd_sub(wd_mul(a.at[0], b.at[1]), wd_mul(a.at[1], b.at[0]))}};
 }
+
+/* As WD_GATHER, for an expression that gives a Vec3. */
+#define WIDE_GATHER(result, expression)                                                            \
+    do {                                                                                           \
+        WD_GATHER((result).at[0], (expression).x);                                                 \
+        WD_GATHER((result).at[1], (expression).y);                                                 \
+        WD_GATHER((result).at[2], (expression).z);                                                 \
+    } while (0)

@@ -73,7 +73,7 @@ typedef enum abut_method {
     ABUT_METHOD_EPA /* after GJK */
 } abut_method;
 
-/* No pair takes more steps. */
+/* A trace stops after this many steps, which only a shape near the centre of a round one takes. */
 #define ABUT_MAX_STEPS 1024
 
 /* The caller sets the first three fields, and zeroes the rest. */

@@ -1,0 +1,98 @@
+/* What the methods of the convex narrow phase share. They work in the world's axes but measure from
+   the shapes' own positions, so that a pair far from the origin loses nothing. */
+#pragma once
+
+#include "narrow/narrow.h"
+
+#include <float.h>
+
+typedef struct ConvexPair {
+    const abut_shape *a, *b;
+    const Transform *transform_a, *transform_b;
+    Vec3 offset; /* from a's position to b's */
+    double margin;
+    int dimensions;
+    bool swapped; /* a is the caller's b */
+} ConvexPair;
+
+/* A signed distance. Each arm runs from a shape's position to its witness. */
+typedef struct Gap {
+    Vec3 normal;
+    double distance;
+    Vec3 arm_a, arm_b;
+} Gap;
+
+static inline ConvexPair convex_pair(int dimensions, const abut_shape *a,
+                                     const Transform *transform_a, const abut_shape *b,
+                                     const Transform *transform_b, double margin) {
+    const Vec3 offset = sub(transform_b->position, transform_a->position);
+    return (ConvexPair){a, b, transform_a, transform_b, offset, margin, dimensions, false};
+}
+
+/* Unlike negate, it makes no negative zeros. */
+static inline Vec3 opposite(Vec3 v) {
+    return sub(vec3(0, 0, 0), v);
+}
+
+static inline ConvexPair swap_pair(const ConvexPair *pair) {
+    return (ConvexPair){pair->b,
+                        pair->a,
+                        pair->transform_b,
+                        pair->transform_a,
+                        opposite(pair->offset),
+                        pair->margin,
+                        pair->dimensions,
+                        !pair->swapped};
+}
+
+static inline Gap swap_gap(const Gap *gap) {
+    return (Gap){opposite(gap->normal), gap->distance, gap->arm_b, gap->arm_a};
+}
+
+/* Methods take a pair in an order that does not depend on the caller's, so that swapping the
+   arguments negates the normal even where several normals are right. */
+bool abut_out_of_order(const ConvexPair *pair);
+
+/* How far off a point may be and still count as on an edge or a face: a thousandth of the accuracy
+   that is promised, plus the rounding of lengths as great as the span. */
+static inline double slack_for(double smaller_size, double span) {
+    return 1e-9 * smaller_size + 8 * DBL_EPSILON * span;
+}
+
+/* The size that tolerances go by, and a bound on every length in the pair. */
+typedef struct PairScale {
+    double smaller_size, larger_size, span;
+} PairScale;
+
+PairScale abut_pair_scale(const ConvexPair *pair);
+
+static inline bool is_curved(const abut_shape *shape) {
+    return shape->type == ABUT_SHAPE_CYLINDER || shape->type == ABUT_SHAPE_CONE ||
+           shape->type == ABUT_SHAPE_ELLIPSOID || shape->type == ABUT_SHAPE_SUPPORT;
+}
+
+static inline void note_method(const Narrow *narrow, abut_method method) {
+    if (narrow->trace) narrow->trace->method = method;
+}
+
+/* The methods. Each takes an ordered pair and leaves the margin for its caller to apply. Those that
+   can tell early that the pair is beyond it give an infinite distance and nothing else. */
+
+/* For a plane as b. */
+void abut_plane_gap(const ConvexPair *pair, Gap *gap);
+
+/* For a sphere as a. False if b has no closed form. */
+bool abut_sphere_gap(const ConvexPair *pair, Gap *gap);
+
+/* For boxes and small polygons in 2D. False if it is not such a pair, or if a corner is nearest. */
+bool abut_polygon_gap(const ConvexPair *pair, Gap *gap);
+
+/* GJK, then EPA if the cores overlap. For any pair without a plane. */
+void abut_searched_gap(Narrow *narrow, const ConvexPair *pair, Gap *gap);
+
+/* Finds the arms of a gap whose normal and distance are known. */
+void abut_find_arms(const ConvexPair *pair, Gap *gap);
+
+/* The best method for a pair in any order, but GJK for two boxes in 3D or two capsules. Tells
+   whether the pair is within its margin. */
+bool abut_convex_gap(Narrow *narrow, const ConvexPair *pair, Gap *gap);

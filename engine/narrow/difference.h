@@ -1,0 +1,89 @@
+/* The Minkowski difference a - b of two cores, which GJK and EPA search. A sphere's core is its
+   centre and a capsule's its axis. Points and distances here are in steps of shape/grid.h. */
+#pragma once
+
+#include "narrow/convex_pair.h"
+#include "shape/grid.h"
+#include "shape/hull.h"
+
+typedef struct Vertex {
+    Vec3 point;        /* on the grid */
+    Vec3 arm_a, arm_b; /* in units of length */
+} Vertex;
+
+/* The cores are at least this far apart, as seen along a unit direction. */
+typedef struct Bound {
+    Vec3 direction;
+    double gap;
+} Bound;
+
+typedef struct Difference {
+    const ConvexPair *pair;
+    Vec3 offset;
+    double scale; /* steps to a unit of length */
+    /* A search ends when its bounds are within the first. One that drags on settles for the second,
+       which is still inside the accuracy that is promised. */
+    double tight, loose;
+    bool curved;
+    Bound best; /* so far */
+    abut_trace *trace;
+} Difference;
+
+typedef struct Simplex {
+    int count;
+    Vertex vertices[4]; /* the newest last */
+    /* From its nearest point to the origin; the direction is of no use if the distance is 0. */
+    Vec3 direction;
+    double distance;
+} Simplex;
+
+static ALWAYS_INLINE Vec3 core_support(const abut_shape *shape, const Mat3 *rotation,
+                                       Vec3 direction, int dimensions) {
+    if (shape->type == ABUT_SHAPE_SPHERE) return vec3(0, 0, 0);
+    if (shape->type == ABUT_SHAPE_CAPSULE) {
+        const Vec3 axis = rotation->axis[long_axis(dimensions)];
+        return scale(axis, copysign(shape->length / 2, dot(axis, direction)));
+    }
+    const Vec3 local = unrotate(rotation, direction);
+    if (shape->type != ABUT_SHAPE_HULL)
+        return rotate(rotation, abut_shape_support(shape, local, dimensions));
+    return rotate(rotation, hull_of(shape)->points[hull_furthest(hull_of(shape), local)]);
+}
+
+/* Finds the furthest vertex along a unit direction, and gives the gap along it. */
+static ALWAYS_INLINE double probe(Difference *difference, Vec3 direction, Vertex *vertex) {
+    const ConvexPair *pair = difference->pair;
+    const Vec3 a = core_support(pair->a, &pair->transform_a->rotation, direction, pair->dimensions);
+    const Vec3 b =
+        core_support(pair->b, &pair->transform_b->rotation, negate(direction), pair->dimensions);
+    const Vec3 point = scale(sub(sub(a, b), difference->offset), difference->scale);
+    *vertex = (Vertex){snap_to_grid(point), a, b};
+    const double gap = 0 - dot(direction, point);
+    if (gap > difference->best.gap) difference->best = (Bound){direction, gap};
+    return gap;
+}
+
+/* Adds a step to the difference's trace. */
+void abut_trace_step(const Difference *difference, abut_step_kind kind, const Vertex *simplex,
+                     int count, Bound bound, const Vertex *found);
+
+/* Drops the vertices that the point nearest the origin does not need, and finds that point. All
+   four stay only if they hold the origin. The newest is taken to be needed, as it is in GJK. */
+void abut_reduce_simplex(Simplex *simplex);
+
+/* Gives the arms of the point of a simplex of up to three vertices that is nearest a target, or is
+   at least no further than it need be, and the square of how far that is. */
+double abut_simplex_arms(const Vertex *vertices, int count, Vec3 target, Gap *gap);
+
+typedef enum Outcome {
+    SEARCH_BEYOND,      /* further apart than the limit */
+    SEARCH_OVERLAPPING, /* the simplex holds the origin, or all but */
+    SEARCH_SOLVED,      /* the bound is the answer, and has its arms */
+    SEARCH_BOUNDED,     /* the best bound is the answer, and has no arms yet */
+    SEARCH_UNCONVERGED  /* the same, but steps ran out before that was proved */
+} Outcome;
+
+/* These write a gap between the cores, with its distance in steps, when they solve it. */
+Outcome abut_gjk(Difference *difference, double limit, Simplex *simplex, Gap *gap);
+Outcome abut_epa(Difference *difference, const Simplex *simplex, Gap *gap);
+Outcome abut_epa_2d(Difference *difference, const Simplex *simplex, Gap *gap);

@@ -1,0 +1,64 @@
+/* EPA in the plane. Each edge of the polygon is pushed out on its own, so only those that may still
+   hide something nearer are kept. */
+#include "narrow/epa_start.h"
+
+#include "base/memory.h"
+
+/* With more edges waiting than the first number, the newest goes next, which bounds their count by
+   how often an edge can be halved. */
+enum { CROWDED = 32, MAX_EDGES = 96, PATIENT_STEPS = 64, MAX_STEPS = 1 << 20 };
+
+typedef struct Edge {
+    Vertex ends[2]; /* anticlockwise */
+    Vec3 normal;
+    double distance;
+} Edge;
+
+static Edge make_edge(const Vertex *from, const Vertex *to) {
+    const Vec3 normal = perpendicular(sub(to->point, from->point));
+    return (Edge){{*from, *to}, normal, dot(normal, from->point)};
+}
+
+static int next_edge(const Edge *edges, int count) {
+    int next = count - 1;
+    for (int i = 0; i < count && count <= CROWDED; i++)
+        if (edges[i].distance < edges[next].distance) next = i;
+    return next;
+}
+
+Outcome abut_epa_2d(Difference *difference, const Simplex *simplex, Gap *gap) {
+    Simplex start = *simplex;
+    if (!fill_simplex(difference, &start, gap)) return SEARCH_SOLVED;
+    Vertex *corners = start.vertices;
+    const Vec3 base = corners[0].point;
+    if (grid_cross(sub(corners[1].point, base), sub(corners[2].point, base)).z < 0)
+        SWAP(Vertex, corners[0], corners[1]);
+    Edge edges[MAX_EDGES];
+    int count = 3;
+    for (int i = 0; i < 3; i++) edges[i] = make_edge(&corners[i], &corners[(i + 1) % 3]);
+
+    for (int step = 0; count > 0; step++) {
+        if (step == MAX_STEPS || count == MAX_EDGES) return SEARCH_UNCONVERGED;
+        const bool patient = step < PATIENT_STEPS && count <= CROWDED;
+        const int next = next_edge(edges, count);
+        const Edge edge = edges[next];
+        edges[next] = edges[--count];
+        if (!patient && edge.distance + difference->best.gap >= -difference->loose) continue;
+
+        Vertex found;
+        const Bound bound = {edge.normal, probe(difference, edge.normal, &found)};
+        if (difference->trace)
+            abut_trace_step(difference, ABUT_STEP_EPA, edge.ends, 2, bound, &found);
+        if (edge.distance + bound.gap >= -difference->tight) {
+            if (!patient) continue;
+            if (bound.gap < difference->best.gap - difference->tight) return SEARCH_BOUNDED;
+            *gap = (Gap){bound.direction, bound.gap};
+            const double miss =
+                abut_simplex_arms(edge.ends, 2, scale(edge.normal, edge.distance), gap);
+            return miss <= difference->tight * difference->tight ? SEARCH_SOLVED : SEARCH_BOUNDED;
+        }
+        edges[count++] = make_edge(&edge.ends[0], &found);
+        edges[count++] = make_edge(&found, &edge.ends[1]);
+    }
+    return SEARCH_BOUNDED;
+}

@@ -1,0 +1,147 @@
+/* GJK (Gilbert, Johnson and Keerthi, 1988), and the search that it starts. The simplex bounds the
+   distance from above and each direction from below; only their meeting ends it. */
+#include "narrow/difference.h"
+
+#include "base/memory.h"
+
+enum { PATIENT_STEPS = 48, MAX_GJK_STEPS = 160 };
+
+static double core_radius(const abut_shape *shape) {
+    return shape->type <= ABUT_SHAPE_CAPSULE ? shape->radius : 0;
+}
+
+static Vec3 first_direction(const Difference *difference) {
+    const ConvexPair *pair = difference->pair;
+    Vec3 between = difference->offset;
+    if (has_geometry(pair->a))
+        between = sub(between, rotate(&pair->transform_a->rotation, pair->a->geometry->centre));
+    if (has_geometry(pair->b))
+        between = add(between, rotate(&pair->transform_b->rotation, pair->b->geometry->centre));
+    return direction_or(between, vec3(1, 0, 0));
+}
+
+Outcome abut_gjk(Difference *difference, double limit, Simplex *simplex, Gap *gap) {
+    simplex->count = 0;
+    simplex->direction = first_direction(difference);
+    simplex->distance = INFINITY;
+    for (int step = 0; step < MAX_GJK_STEPS; step++) {
+        const double tolerance = step < PATIENT_STEPS ? difference->tight : difference->loose;
+        Vertex *slot = &simplex->vertices[simplex->count];
+        const Bound bound = {simplex->direction, probe(difference, simplex->direction, slot)};
+        const bool beyond = bound.gap > limit, solved = simplex->distance - bound.gap <= tolerance;
+        Vertex found;
+        if (difference->trace) found = *slot;
+        if (!solved && (!beyond || step == 0)) {
+            simplex->count++;
+            if (!beyond) abut_reduce_simplex(simplex);
+        }
+        if (difference->trace)
+            abut_trace_step(difference, ABUT_STEP_GJK, simplex->vertices, simplex->count, bound,
+                            &found);
+        if (beyond) return SEARCH_BEYOND;
+        if (solved) {
+            *gap = (Gap){bound.direction, bound.gap};
+            abut_simplex_arms(simplex->vertices, simplex->count, vec3(0, 0, 0), gap);
+            return SEARCH_SOLVED;
+        }
+        if (simplex->distance <= difference->tight / 2) return SEARCH_OVERLAPPING;
+    }
+    return SEARCH_UNCONVERGED;
+}
+
+/* The grid covers the difference when b is moved by as much as `room`. */
+static Difference start_difference(const ConvexPair *pair, const PairScale *scale, double room) {
+    Difference difference = {.pair = pair,
+                             .offset = pair->offset,
+                             .scale = grid_scale(scale->span + room),
+                             .curved = is_curved(pair->a) || is_curved(pair->b),
+                             .best = {vec3(1, 0, 0), -INFINITY}};
+    const double smaller = scale->smaller_size * difference.scale;
+    const double larger = scale->larger_size * difference.scale;
+    difference.tight = 1e-9 * smaller + 32;
+    difference.loose = difference.tight +
+                       (difference.curved ? 3e-5 * smaller + 3e-7 * larger : 1e-7 * smaller + 32);
+    return difference;
+}
+
+/* Moving b by the depth leaves the cores touching, and where they touch are the witnesses. */
+static void find_core_arms(const ConvexPair *pair, const PairScale *scale, Gap *gap) {
+    Difference difference = start_difference(pair, scale, fabs(gap->distance));
+    difference.offset = add_scaled(pair->offset, gap->normal, -gap->distance);
+    Simplex simplex;
+    Gap found;
+    abut_gjk(&difference, INFINITY, &simplex, &found);
+    if (simplex.count < 4) {
+        abut_simplex_arms(simplex.vertices, simplex.count, vec3(0, 0, 0), gap);
+        return;
+    }
+    /* The origin is just inside one face. */
+    double least = INFINITY;
+    for (int i = 0; i < 4; i++) {
+        SWAP(Vertex, simplex.vertices[i], simplex.vertices[3]);
+        const double miss = abut_simplex_arms(simplex.vertices, 3, vec3(0, 0, 0), &found);
+        if (miss < least) least = miss, gap->arm_a = found.arm_a, gap->arm_b = found.arm_b;
+    }
+}
+
+void abut_find_arms(const ConvexPair *pair, Gap *gap) {
+    const PairScale scale = abut_pair_scale(pair);
+    find_core_arms(pair, &scale, gap);
+}
+
+static Outcome search_depth(Narrow *narrow, Difference *difference, const Simplex *simplex,
+                            Gap *gap) {
+    narrow->epa_calls++;
+    note_method(narrow, ABUT_METHOD_EPA);
+    return difference->pair->dimensions == 3 ? abut_epa(difference, simplex, gap)
+                                             : abut_epa_2d(difference, simplex, gap);
+}
+
+void abut_searched_gap(Narrow *narrow, const ConvexPair *pair, Gap *gap) {
+    const PairScale scale = abut_pair_scale(pair);
+    const double radius_a = core_radius(pair->a), radius_b = core_radius(pair->b);
+    Difference difference = start_difference(pair, &scale, 0);
+    difference.trace = narrow->trace;
+    narrow->gjk_calls++;
+    note_method(narrow, ABUT_METHOD_GJK);
+
+    /* The answer may fall short of the best bound by a tolerance, and the margin must not change
+       which pairs are within it. */
+    const double limit = (pair->margin + radius_a + radius_b) * difference.scale + difference.loose;
+    Simplex simplex;
+    Outcome outcome = abut_gjk(&difference, limit, &simplex, gap);
+    if (outcome == SEARCH_BEYOND) {
+        gap->distance = INFINITY;
+        return;
+    }
+    if (outcome == SEARCH_OVERLAPPING) outcome = search_depth(narrow, &difference, &simplex, gap);
+    narrow->unconverged += outcome == SEARCH_UNCONVERGED;
+    if (outcome != SEARCH_SOLVED) *gap = (Gap){difference.best.direction, difference.best.gap};
+    gap->distance /= difference.scale;
+    if (outcome != SEARCH_SOLVED) find_core_arms(pair, &scale, gap);
+
+    gap->normal = add(gap->normal, vec3(0, 0, 0));
+    gap->distance -= radius_a + radius_b;
+    gap->arm_a = add_scaled(gap->arm_a, gap->normal, radius_a);
+    gap->arm_b = add_scaled(gap->arm_b, gap->normal, -radius_b);
+}
+
+void abut_trace_step(const Difference *difference, abut_step_kind kind, const Vertex *simplex,
+                     int count, Bound bound, const Vertex *found) {
+    abut_trace *trace = difference->trace;
+    if (trace->count == ABUT_MAX_STEPS || trace->count++ >= trace->capacity) return;
+    const ConvexPair *pair = difference->pair;
+    const double sign = pair->swapped ? -1 : 1;
+    abut_step *step = &trace->steps[trace->count - 1];
+    *step = (abut_step){.kind = kind, .simplex_count = count, .gap = bound.gap / difference->scale};
+    for (int i = 0; i <= count; i++) {
+        const Vertex *vertex = i < count ? &simplex[i] : found;
+        const Vec3 point = sub(sub(vertex->arm_a, vertex->arm_b), pair->offset);
+        vec3_store(i < count ? step->simplex[i] : step->support, scale(point, sign));
+    }
+    vec3_store(step->direction, scale(bound.direction, sign));
+    vec3_store(pair->swapped ? step->support_b : step->support_a,
+               add(pair->transform_a->position, found->arm_a));
+    vec3_store(pair->swapped ? step->support_a : step->support_b,
+               add(pair->transform_b->position, found->arm_b));
+}
