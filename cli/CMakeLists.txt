@@ -38,3 +38,13 @@ if(ABUT_ASSIMP AND ABUT_ASSIMP_INCLUDE_DIR AND ABUT_ASSIMP_LIBRARY)
 else()
   message(STATUS "Without Assimp (Debian: libassimp-dev), scenes cannot name mesh files")
 endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *.c picture/*.c)
+add_executable(abut_cli ${sources})
+abut_compile_options(abut_cli)
+target_compile_definitions(abut_cli PRIVATE _XOPEN_SOURCE=700)
+target_include_directories(abut_cli SYSTEM PRIVATE ${ABUT_POPT_INCLUDE_DIR})
+target_link_libraries(abut_cli PRIVATE abut_files ${ABUT_POPT_LIBRARY})
+set_target_properties(abut_cli PROPERTIES OUTPUT_NAME abut
+                                          RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+install(TARGETS abut_cli RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})

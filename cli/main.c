@@ -1,0 +1,122 @@
+#include "commands.h"
+#include "files/contacts_json.h"
+#include "output.h"
+#include "terminal.h"
+
+#include <locale.h>
+#include <signal.h>
+
+enum { EXIT_DONE, EXIT_OVERLAPS, EXIT_REFUSED };
+
+static void tell(const char *source, const char *text) {
+    fputs("abut: ", stderr);
+    if (source) {
+        put_readable(stderr, strcmp(source, "-") == 0 ? "standard input" : source);
+        fputs(": ", stderr);
+    }
+    put_readable(stderr, text);
+    fputc('\n', stderr);
+}
+
+static void tell_note(void *input, const char *text) {
+    tell(input, text);
+}
+
+bool succeeded(const Job *job, abut_status status) {
+    if (status == ABUT_OK) return true;
+    bool pairs = status == ABUT_LIMIT_EXCEEDED && strstr(abut_last_error(), "max_pairs");
+    return REFUSE(job->problem, "%s%s", abut_last_error(),
+                  pairs ? " (on the command line, --max-pairs N)" : "");
+}
+
+/* Options take precedence over what a scene says. */
+static bool apply_options(const Options *options, Document *document, Problem *problem) {
+    abut_world_def *world = &document->world;
+    world->threads = (int)options->threads;
+    world->max_pairs = (size_t)options->max_pairs;
+    world->report = contacts_report(document);
+    if (options->margin >= 0) world->margin = options->margin;
+    if (options->wall_axes > world->dimensions)
+        return REFUSE(problem, "it is 2D, so --walls takes four numbers");
+    for (int k = 0; k < options->wall_axes; k++) {
+        world->walls.min[k] = options->walls.min[k];
+        world->walls.max[k] = options->walls.max[k];
+    }
+    return true;
+}
+
+static bool load(const Options *options, Document *document, abut_world **world, Problem *problem) {
+    ReadOptions reading = options->reading;
+    reading.note = tell_note;
+    reading.note_context = options->input;
+    return document_load(document, options->input, &reading, problem) &&
+           apply_options(options, document, problem) &&
+           document_make_world(document, world, problem);
+}
+
+static bool check_paths(const Options *options, Problem *problem) {
+    const char *input = strcmp(options->input, "-") == 0 ? NULL : options->input;
+    if (same_file(options->picture, input))
+        return REFUSE(problem, "--svg would replace the input, %s", input);
+    if (same_file(options->picture, options->output ? options->output : "-"))
+        return REFUSE(problem, "--svg and the result cannot both go to %s", options->picture);
+    return true;
+}
+
+/* Neither file is replaced until both are whole. */
+static bool run_with_outputs(Job *job) {
+    const Options *options = job->options;
+    Problem *problem = job->problem;
+    Output result = {0}, picture = {0};
+    bool done = output_open(&result, options->output, problem) &&
+                (!options->picture || output_open(&picture, options->picture, problem));
+    job->out = result.stream;
+    job->picture = picture.stream;
+    bool (*run)(Job *) = options->command == COMMAND_SETTLE ? run_settle
+                         : options->trace                   ? run_trace
+                                                            : run_detect;
+    output_remove_on_signal(&result, &picture);
+    done = done && run(job) && output_finish(&result, problem) &&
+           (!options->picture || output_finish(&picture, problem));
+    output_remove_on_signal(NULL, NULL);
+    done = done && output_commit(&picture, problem) && output_commit(&result, problem);
+    output_free(&result);
+    output_free(&picture);
+    return done;
+}
+
+static int run(const Options *options) {
+    Problem problem;
+    Document document = {0};
+    Job job = {.options = options, .document = &document, .problem = &problem};
+    int status = EXIT_REFUSED;
+    if (!load(options, &document, &job.world, &problem)) {
+        tell(options->input, problem.text);
+    } else if (!check_paths(options, &problem) || !run_with_outputs(&job)) {
+        tell(NULL, problem.text);
+    } else {
+        if (*job.summary.text) tell(NULL, job.summary.text);
+        status = job.overlaps_left ? EXIT_OVERLAPS : EXIT_DONE;
+    }
+    abut_world_destroy(job.world);
+    document_free(&document);
+    return status;
+}
+
+int main(int argc, const char **argv) {
+    setlocale(LC_CTYPE, "C.UTF-8"); /* for the widths of names; numbers stay as in "C" */
+    signal(SIGXFSZ, SIG_IGN);       /* a limit on file size is then an error, like a full disk */
+    setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+
+    Options options;
+    Problem problem;
+    int status = EXIT_DONE;
+    if (!options_parse(&options, argc, argv, &problem)) {
+        tell(NULL, problem.text);
+        status = EXIT_REFUSED;
+    } else if (options.command != COMMAND_HELP) {
+        status = run(&options);
+    }
+    options_free(&options);
+    return status;
+}

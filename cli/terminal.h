@@ -1,0 +1,31 @@
+/* Text for people to read. What a file holds is never taken by a terminal as a command. */
+#pragma once
+
+#include "files/document.h"
+
+/* Writes text, unless `out` is null, and returns how many columns it takes. */
+int put_readable(FILE *out, const char *text);
+
+/* A body's name, or else its id. */
+typedef struct Label {
+    const char *name;
+    char id[16];
+} Label;
+
+Label label_of(const Document *document, uint32_t id);
+
+static inline const char *label_text(const Label *label) {
+    return label->name ? label->name : label->id;
+}
+
+/* Each number in six digits, right-aligned in `width` columns after a space. */
+void put_columns(FILE *out, const double *numbers, int count, int width);
+
+/* A bar on standard error, which is a terminal. */
+typedef struct Progress {
+    double next_time;
+    bool shown;
+} Progress;
+
+abut_progress progress_show; /* its context is a zeroed Progress */
+void progress_clear(const Progress *progress);

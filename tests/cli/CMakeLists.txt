@@ -1,0 +1,10 @@
+if(NOT TARGET abut_cli)
+  return()
+endif()
+abut_add_tests(cli ${CMAKE_CURRENT_SOURCE_DIR})
+target_sources(test_cli PRIVATE shell.c)
+target_link_libraries(test_cli PRIVATE abut_files ${ABUT_JANSSON_LIBRARY})
+target_include_directories(test_cli SYSTEM PRIVATE ${ABUT_JANSSON_INCLUDE_DIR})
+target_compile_definitions(test_cli PRIVATE _XOPEN_SOURCE=700
+  COMMAND_FOLDER="$<TARGET_FILE_DIR:abut_cli>" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+add_dependencies(test_cli abut_cli)
