@@ -1,5 +1,7 @@
 #include "body/domain.h"
 
+#include "shape/parts.h"
+
 /* A right angle in floats leaves this much of a plane's normal on the axis that it turned from. */
 #define PLANE_TILT 2e-7
 
@@ -19,16 +21,23 @@ const char *abut_domain_fault(const Domain *domain, const abut_shape *shape,
             if (domain->period.at[k] > 0 && fabs(normal.at[k]) > PLANE_TILT) return across[k];
         return NULL;
     }
+    if (!is_within_periods(domain, transform->position, MAX_PERIODS))
+        return "the position is more than 1e9 periods from the origin";
+    /* Most bodies fit however they are turned. */
+    const double reach = abut_shape_reach(shape, dimensions) + growth;
+    if (!is_container(shape) && is_within_periods(domain, vec3(reach, reach, reach), 0.24))
+        return NULL;
+
     const Transform turned = {.rotation = transform->rotation};
     const Bounds bounds = abut_shape_bounds(shape, &turned, dimensions);
     for (int k = 0; k < 3; k++) {
         const double period = domain->period.at[k];
-        if (period == 0) continue;
-        if (bounds.max.at[k] - bounds.min.at[k] + 2 * growth >= period / 2) return wide[k];
-        if (fabs(transform->position.at[k] + bounds.min.at[k]) > MAX_PERIODS * period)
-            return "the body is more than 1e9 periods from the origin";
+        if (period > 0 && bounds.max.at[k] - bounds.min.at[k] + 2 * growth >= period / 2)
+            return wide[k];
     }
-    return NULL;
+    return is_within_periods(domain, bounds.min, MAX_PERIODS / 100)
+               ? NULL
+               : "the shape lies more than 1e7 periods from its position";
 }
 
 abut_image abut_move_home(const Domain *domain, Bounds *bounds) {
@@ -37,8 +46,10 @@ abut_image abut_move_home(const Domain *domain, Bounds *bounds) {
         const double period = domain->period.at[k];
         const double min = bounds->min.at[k], max = bounds->max.at[k];
         if (period == 0 || !isfinite(max - min)) continue;
-        const double cell =
-            clamp(floor((min + max) / 2 / period), -2 * MAX_PERIODS, 2 * MAX_PERIODS);
+        const double centre = (min + max) / 2;
+        const double cell = centre >= 0 && centre < period
+                                ? 0
+                                : clamp(floor(centre / period), -2 * MAX_PERIODS, 2 * MAX_PERIODS);
         /* Enough for this move, for the step across the boundary, and for the narrow phase's own
            shift of the other body. */
         const double slack = 4 * DBL_EPSILON * (MAX(fabs(min), fabs(max)) + period);

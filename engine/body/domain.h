@@ -18,6 +18,13 @@ typedef struct Domain {
 /* A body is within this many periods of the origin, so that a difference fits an abut_image. */
 #define MAX_PERIODS 1e9
 
+static inline bool is_within_periods(const Domain *domain, Vec3 point, double periods) {
+    bool within = true;
+    for (int k = 0; k < 3; k++)
+        within &= domain->period.at[k] == 0 || fabs(point.at[k]) <= periods * domain->period.at[k];
+    return within;
+}
+
 /* Null if a body fits with `growth` added on every side, or else the cause. */
 const char *abut_domain_fault(const Domain *domain, const abut_shape *shape,
                               const Transform *transform, double growth, int dimensions);
@@ -31,9 +38,9 @@ static inline Vec3 image_offset(const Domain *domain, abut_image image) {
 static inline abut_image nearest_image(const Domain *domain, Vec3 near, Vec3 point) {
     abut_image image = {{0}};
     for (int k = 0; k < 3; k++) {
-        if (domain->period.at[k] == 0) continue;
-        const double periods =
-            clamp((near.at[k] - point.at[k]) / domain->period.at[k], -INT32_MAX, INT32_MAX);
+        const double period = domain->period.at[k], apart = near.at[k] - point.at[k];
+        if (period == 0 || fabs(apart) < 0.49 * period) continue;
+        const double periods = clamp(apart / period, -INT32_MAX, INT32_MAX);
         image.shift[k] = (int32_t)(periods + copysign(0.5, periods));
     }
     return image;

@@ -95,12 +95,7 @@ abut_status abut_broad_refresh(const Broad *broad) {
     return status;
 }
 
-abut_image abut_pair_image(const Broad *broad, uint32_t a, uint32_t b) {
-    if (!broad->domain.periodic || is_plane(broad->bodies, a) || is_plane(broad->bodies, b))
-        return (abut_image){{0}};
-    abut_image image = nearest_image(&broad->domain, bounds_centre(&broad->tree.bounds[a]),
-                                     bounds_centre(&broad->tree.bounds[b]));
-    for (int k = 0; k < 3; k++)
-        image.shift[k] += broad->homes.items[b].shift[k] - broad->homes.items[a].shift[k];
-    return image;
+Vec3 abut_bounds_middle(const Broad *broad, uint32_t slot) {
+    return sub(bounds_centre(&broad->tree.bounds[slot]),
+               image_offset(&broad->domain, broad->homes.items[slot]));
 }

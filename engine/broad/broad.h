@@ -82,9 +82,24 @@ bool abut_reaches_plane(const Broad *broad, uint32_t a, uint32_t b);
 size_t abut_keep_overlaps(const Broad *broad, const abut_pair *pairs, size_t count, abut_pair *kept,
                           uint64_t *filtered);
 
+/* Under a period: the centre of a body's bounds, where the host has it. */
+Vec3 abut_bounds_middle(const Broad *broad, uint32_t slot);
+
+/* The same, without a look at the bounds of a shape that is symmetric about its position. */
+static inline Vec3 body_middle(const Broad *broad, uint32_t slot) {
+    const abut_shape *shape = &broad->bodies->shapes[slot];
+    return has_geometry(shape) || shape->type == ABUT_SHAPE_CONE
+               ? abut_bounds_middle(broad, slot)
+               : broad->bodies->transforms[slot].position;
+}
+
 /* The image of b that is nearest to a, both where the host has them: no shift in an open space or
-   for a plane. It goes by the centres of the tree's bounds. */
-abut_image abut_pair_image(const Broad *broad, uint32_t a, uint32_t b);
+   for a plane. It goes by the centres of their bounds. */
+static inline abut_image abut_pair_image(const Broad *broad, uint32_t a, uint32_t b) {
+    if (!broad->domain.periodic || is_plane(broad->bodies, a) || is_plane(broad->bodies, b))
+        return (abut_image){{0}};
+    return nearest_image(&broad->domain, body_middle(broad, a), body_middle(broad, b));
+}
 
 /* Where b is for its contact with a. */
 static inline Transform nearest_transform(const Broad *broad, uint32_t a, uint32_t b) {

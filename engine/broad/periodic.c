@@ -34,6 +34,7 @@ typedef struct Crossing {
 typedef struct SeamWalk {
     Crossing *crossing;
     Vec3 offset;
+    Box step; /* the offset in the frame, understated and overstated */
     size_t count;
     uint64_t keys[SEAM_BATCH];
 } SeamWalk;
@@ -61,18 +62,24 @@ static abut_status hand_in(SeamWalk *walk) {
     return ABUT_OK;
 }
 
-/* A box that holds this one once it is moved, whatever rounding it has had. */
-static Box shifted_box(const Frame *frame, Box box, Vec3 offset) {
+/* Home images lie within 1.5 periods of 0, which bounds the rounding of their floats. */
+static void aim(SeamWalk *walk, abut_image image) {
+    const Frame *frame = &walk->crossing->tree->frame;
+    walk->offset = image_offset(walk->crossing->domain, image);
     for (int k = 0; k < 3; k++) {
-        if (offset.at[k] == 0) continue;
-        const double step = offset.at[k] * frame->scale, min = box.min[k], max = box.max[k];
-        const double slack = (fabs(step) + MAX(fabs(min), fabs(max))) * 0x1p-21 + FLT_MIN;
-        if (min > -FRAME_LIMIT)
-            box.min[k] = (float)clamp(min + step - slack, -FRAME_LIMIT, FRAME_LIMIT);
-        if (max < FRAME_LIMIT)
-            box.max[k] = (float)clamp(max + step + slack, -FRAME_LIMIT, FRAME_LIMIT);
+        const double step = walk->offset.at[k] * frame->scale;
+        const double reach = 3 * fabs(step) + fabs(frame->origin.at[k]) * frame->scale;
+        const double slack = image.shift[k] ? reach * 0x1p-21 + FLT_MIN : 0;
+        const bool clamped = image.shift[k] && reach > FRAME_LIMIT / 2;
+        walk->step.min[k] = clamped ? -INFINITY : (float)(step - slack);
+        walk->step.max[k] = clamped ? INFINITY : (float)(step + slack);
     }
-    return box;
+}
+
+/* The lanes of a node that a box meets once it is shifted. */
+static inline unsigned lanes_met(const Node *node, Box box, const Box *step) {
+    for (int k = 0; k < 3; k++) box.min[k] += step->min[k], box.max[k] += step->max[k];
+    return overlapping_lanes(node, &box) & ((1u << node->count) - 1);
 }
 
 static abut_status confirm(SeamWalk *walk, uint32_t shifted, uint32_t still) {
@@ -90,24 +97,33 @@ static abut_status walk_subtree(SeamWalk *walk, uint32_t top) {
     const BoxTree *tree = walk->crossing->tree;
     const Bvh *shifted = &tree->bvh[walk->crossing->shifted];
     const Bvh *still = &tree->bvh[walk->crossing->still];
-    abut_pair stack[SEAM_STACK] = {{top, still->root}};
+    const Box step = walk->step;
+    abut_pair stack[SEAM_STACK];
+    stack[0] = (abut_pair){top, still->root};
     for (int depth = 1; depth > 0;) {
         const abut_pair nodes = stack[--depth];
         const Node *a = &shifted->nodes.items[nodes.a], *b = &still->nodes.items[nodes.b];
         /* The higher node is opened alone, until the two are level. */
-        const bool open_a = a->height >= b->height, open_b = b->height >= a->height;
-        for (uint32_t i = 0; i < (open_a ? a->count : 1); i++) {
-            const Box box =
-                shifted_box(&tree->frame, open_a ? lane_box(a, (int)i) : node_box(a), walk->offset);
-            unsigned lanes = overlapping_lanes(b, &box);
-            if (lanes && !open_b) stack[depth++] = (abut_pair){a->child[i], nodes.b};
-            for (; lanes && open_b; lanes &= lanes - 1) {
-                const uint32_t child = b->child[lowest_bit(lanes)];
-                if (b->height == 0)
-                    TRY(confirm(walk, a->child[i], child));
-                else
-                    stack[depth++] = (abut_pair){open_a ? a->child[i] : nodes.a, child};
-            }
+        if (a->height < b->height) {
+            for (unsigned lanes = lanes_met(b, node_box(a), &step); lanes; lanes &= lanes - 1)
+                stack[depth++] = (abut_pair){nodes.a, b->child[lowest_bit(lanes)]};
+            continue;
+        }
+        unsigned met = 0;
+        for (int i = 0; i < 4; i++) met |= lanes_met(b, lane_box(a, i), &step) << 4 * i;
+        met &= (1u << 4 * a->count) - 1;
+        if (a->height > b->height) {
+            for (int i = 0; i < 4; i++)
+                if (met >> 4 * i & 15) stack[depth++] = (abut_pair){a->child[i], nodes.b};
+            continue;
+        }
+        for (; met; met &= met - 1) {
+            const abut_pair children = {a->child[lowest_bit(met) / 4],
+                                        b->child[lowest_bit(met) % 4]};
+            if (a->height > 0)
+                stack[depth++] = children;
+            else
+                TRY(confirm(walk, children.a, children.b));
         }
     }
     return ABUT_OK;
@@ -122,7 +138,7 @@ static abut_status cross_span(void *data, Span span) {
         const abut_image image = {{code % 3 - 1, code / 3 % 3 - 1, code / 9 - 1}};
         bool exists = code != 13;
         for (int k = 0; k < 3; k++) exists &= !image.shift[k] || crossing->domain->period.at[k] > 0;
-        walk.offset = image_offset(crossing->domain, image);
+        aim(&walk, image);
         for (size_t i = span.begin; exists && i < span.end; i++)
             TRY(walk_subtree(&walk, crossing->seams->tops.items[i]));
     }

@@ -63,6 +63,14 @@ static void load_batch(Filling *filling, const abut_pair *pairs, size_t count) {
     filling->counters->broad_overlaps += count;
 }
 
+/* Ids need not follow space, so in a large world each pair's second body is far off in memory. */
+static void prefetch_bodies(const Bodies *bodies, const abut_pair *pairs, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        prefetch(&bodies->shapes[pairs[i].b]);
+        prefetch(&bodies->transforms[pairs[i].b]);
+    }
+}
+
 static abut_status make_room(Filling *filling, size_t contacts) {
     ContactList *list = filling->list;
     return abut_list_reserve(list, &filling->broad->runtime->allocator, filling->request.columns,
@@ -192,7 +200,9 @@ static abut_status fill_chunk(void *data, Span span) {
     TRY(abut_list_reserve(&chunk->list, &broad->runtime->allocator, collision->request.columns,
                           end - begin, end - begin + (size_t)PAIR_BATCH * ABUT_MAX_POINTS));
     for (size_t first = begin; first < end; first += PAIR_BATCH) {
-        load_batch(&filling, collision->pairs + first, MIN(end - first, PAIR_BATCH));
+        const size_t count = MIN(end - first, PAIR_BATCH);
+        prefetch_bodies(bodies, collision->pairs + first, count);
+        load_batch(&filling, collision->pairs + first, count);
         if (filling.batch.count > 0) TRY(collide_batch(&filling));
     }
     chunk->counters.gjk_calls = filling.narrow.gjk_calls;

@@ -1,8 +1,8 @@
 #include "solve/limits.h"
 
 Bounds abut_wall_range(const Bounds *walls, const Bodies *bodies, uint32_t slot) {
-    const Transform turned = {.rotation = bodies->transforms[slot].rotation};
-    const Bounds own = abut_shape_bounds(&bodies->shapes[slot], &turned, bodies->dimensions);
+    const Bounds own = abut_turned_bounds(&bodies->shapes[slot], &bodies->transforms[slot].rotation,
+                                          bodies->dimensions);
     Bounds range = *walls;
     for (int k = 0; k < bodies->dimensions; k++) {
         const double near = walls->min.at[k], far = walls->max.at[k];

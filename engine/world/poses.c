@@ -54,6 +54,11 @@ static abut_status check_fits(const Posing *posing, Span span) {
     const Bodies *bodies = &posing->world->bodies;
     const int dimensions = bodies->dimensions;
     for (size_t row = span.begin; row < span.end; row++) {
+        /* A body that is not turned is as wide as it was. */
+        if (!posing->rotations.rows &&
+            is_within_periods(&posing->world->broad.domain,
+                              view_vec3(posing->positions, row, dimensions), MAX_PERIODS))
+            continue;
         const uint32_t slot = batch_slot(posing->batch, row);
         Transform transform = bodies->transforms[slot];
         if (posing->positions.rows)
@@ -168,6 +173,13 @@ abut_status abut_world_get_poses(const abut_world *world, size_t count, const ui
     return ABUT_OK;
 }
 
+/* Without the allowance for rounding that the broad phase has, so that a card's sides are exact. */
+static Bounds tight_bounds(const abut_shape *shape, const Transform *transform, int dimensions) {
+    if (has_no_bounds(shape)) return abut_shape_bounds(shape, transform, dimensions);
+    const Bounds own = abut_turned_bounds(shape, &transform->rotation, dimensions);
+    return (Bounds){add(transform->position, own.min), add(transform->position, own.max)};
+}
+
 abut_status abut_world_get_bounds(const abut_world *world, size_t count, const uint32_t *ids,
                                   abut_out_view min, abut_out_view max) {
     REQUIRE(world);
@@ -179,7 +191,7 @@ abut_status abut_world_get_bounds(const abut_world *world, size_t count, const u
     for (size_t row = 0; row < count; row++) {
         const uint32_t slot = slot_of(&bodies->slots, id_at(ids, row));
         const Bounds bounds =
-            abut_shape_bounds(&bodies->shapes[slot], &bodies->transforms[slot], dimensions);
+            tight_bounds(&bodies->shapes[slot], &bodies->transforms[slot], dimensions);
         view_write(min, row, bounds.min.at, dimensions);
         view_write(max, row, bounds.max.at, dimensions);
     }
