@@ -1,5 +1,6 @@
 /* The public calls on one pair. */
 #include "base/input.h"
+#include "narrow/concave.h"
 #include "narrow/convex_pair.h"
 
 typedef struct Given {
@@ -35,6 +36,8 @@ abut_status abut_collide(int dimensions, const abut_shape *a, const abut_pose *p
     REQUIRE(manifold);
     Given given;
     TRY(read_pair(dimensions, a, pose_a, b, pose_b, margin, &given));
+    if (is_concave(a) || is_concave(b))
+        return abut_concave_manifold(&given.narrow, a, &given.a, b, &given.b, margin, manifold);
     tidy(abut_convex_manifold(&given.narrow, a, &given.a, b, &given.b, margin, manifold), manifold);
     return ABUT_OK;
 }
