@@ -43,8 +43,7 @@ static void put_table(FILE *out, const Document *document, const abut_contacts *
         put_label(out, document, contact->a, width);
         put_label(out, document, contact->b, width);
         put_columns(out, &contact->distance, 1, NUMBER_WIDTH);
-        for (int k = 0; k < dimensions; k++) /* without the rounding error of a turn */
-            put_columns(out, &(double){round(contact->normal[k] * 1e6) / 1e6}, 1, NUMBER_WIDTH);
+        put_columns(out, contact->normal, dimensions, NUMBER_WIDTH);
         put_columns(out, contacts->points[contact->first_point].position, dimensions, NUMBER_WIDTH);
         fprintf(out, " %7u", contact->point_count);
         if (contacts->parts) fprintf(out, " %7u %7u", contacts->parts[i].a, contacts->parts[i].b);

@@ -24,7 +24,10 @@ Label label_of(const Document *document, uint32_t id) {
 }
 
 void put_columns(FILE *out, const double *numbers, int count, int width) {
-    for (int k = 0; k < count; k++) fprintf(out, " %*.6g", width, numbers[k] + 0.0); /* no -0 */
+    double largest = 0;
+    for (int k = 0; k < count; k++) largest = fmax(largest, fabs(numbers[k]));
+    for (int k = 0; k < count; k++)
+        fprintf(out, " %*.6g", width, fabs(numbers[k]) > 1e-14 * largest ? numbers[k] : 0);
 }
 
 bool progress_show(void *context, double done) {

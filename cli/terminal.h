@@ -18,7 +18,8 @@ static inline const char *label_text(const Label *label) {
     return label->name ? label->name : label->id;
 }
 
-/* Each number in six digits, right-aligned in `width` columns after a space. */
+/* A vector in six digits, each number right-aligned in `width` columns after a space. One that is
+   only a rounding error of the largest is shown as 0. */
 void put_columns(FILE *out, const double *numbers, int count, int width);
 
 /* A bar on standard error, which is a terminal. */
