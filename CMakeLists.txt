@@ -8,6 +8,7 @@ project(abut VERSION ${version} LANGUAGES C
 option(ABUT_OPENMP "Run jobs on OpenMP's threads, where the compiler has them" ON)
 option(ABUT_DISPATCH "Compile kernels for each instruction set, and pick one at run time" ON)
 option(ABUT_WERROR "Treat warnings as errors" OFF)
+option(ABUT_MPI "Build abut_mpi, where MPI is found" ${PROJECT_IS_TOP_LEVEL})
 option(ABUT_INSTALL "Add the rules that install the library" ${PROJECT_IS_TOP_LEVEL})
 
 include(GNUInstallDirs)
@@ -25,13 +26,16 @@ if(ABUT_INSTALL)
   include(cmake/install.cmake)
 endif()
 
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CROSSCOMPILING)
+  add_subdirectory(cli)
+endif()
+if(ABUT_MPI AND NOT CMAKE_CROSSCOMPILING)
+  add_subdirectory(bindings/mpi)
+endif()
+
 # Inside a host's build, the library is all there is.
 if(NOT PROJECT_IS_TOP_LEVEL)
   return()
-endif()
-
-if(NOT CMAKE_CROSSCOMPILING)
-  add_subdirectory(cli)
 endif()
 
 option(BUILD_TESTING "Build the tests, examples and benchmarks" ON)

@@ -40,11 +40,16 @@ else()
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.c picture/*.c)
-add_executable(abut_cli ${sources})
+list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+add_library(abut_commands STATIC ${sources}) # abut-mpi shares them
+abut_compile_options(abut_commands)
+target_compile_definitions(abut_commands PUBLIC _XOPEN_SOURCE=700)
+target_include_directories(abut_commands SYSTEM PRIVATE ${ABUT_POPT_INCLUDE_DIR})
+target_link_libraries(abut_commands PUBLIC abut_files PRIVATE ${ABUT_POPT_LIBRARY})
+
+add_executable(abut_cli main.c)
 abut_compile_options(abut_cli)
-target_compile_definitions(abut_cli PRIVATE _XOPEN_SOURCE=700)
-target_include_directories(abut_cli SYSTEM PRIVATE ${ABUT_POPT_INCLUDE_DIR})
-target_link_libraries(abut_cli PRIVATE abut_files ${ABUT_POPT_LIBRARY})
+target_link_libraries(abut_cli PRIVATE abut_commands)
 set_target_properties(abut_cli PROPERTIES OUTPUT_NAME abut
                                           RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS abut_cli RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})

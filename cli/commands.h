@@ -19,5 +19,14 @@ bool run_detect(Job *job);
 bool run_trace(Job *job);
 bool run_settle(Job *job);
 
+void print_contacts(FILE *out, const Document *document, const abut_contacts *contacts, bool json);
+
 /* Passes on why a library call failed. */
-bool succeeded(const Job *job, abut_status status);
+static inline bool refuse_call(abut_status status, const char *message, Problem *problem) {
+    bool pairs = status == ABUT_LIMIT_EXCEEDED && strstr(message, "max_pairs");
+    return REFUSE(problem, "%s%s", message, pairs ? " (on the command line, --max-pairs N)" : "");
+}
+
+static inline bool succeeded(const Job *job, abut_status status) {
+    return status == ABUT_OK || refuse_call(status, abut_last_error(), job->problem);
+}

@@ -66,15 +66,19 @@ static void put_counters(FILE *out, size_t bodies, const abut_counters *counters
             counters->narrow_calls, counters->points, counters->gjk_calls, counters->epa_calls);
 }
 
+void print_contacts(FILE *out, const Document *document, const abut_contacts *contacts, bool json) {
+    if (json) {
+        contacts_write_json(out, document, contacts);
+        return;
+    }
+    if (contacts->count) put_table(out, document, contacts);
+    put_counters(out, document->count, &contacts->counters);
+}
+
 bool run_detect(Job *job) {
     const abut_contacts *contacts;
     if (!succeeded(job, abut_world_detect(job->world, &contacts))) return false;
-    if (job->options->json) {
-        contacts_write_json(job->out, job->document, contacts);
-    } else {
-        if (contacts->count) put_table(job->out, job->document, contacts);
-        put_counters(job->out, job->document->count, &contacts->counters);
-    }
+    print_contacts(job->out, job->document, contacts, job->options->json);
     if (!job->picture) return true;
     Panel panel;
     bool drawn = panel_capture(&panel, job->document, job->world, contacts, 0);

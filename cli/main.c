@@ -1,5 +1,4 @@
 #include "commands.h"
-#include "files/contacts_json.h"
 #include "output.h"
 #include "terminal.h"
 
@@ -8,49 +7,12 @@
 
 enum { EXIT_DONE, EXIT_OVERLAPS, EXIT_REFUSED };
 
-static void tell(const char *source, const char *text) {
-    fputs("abut: ", stderr);
-    if (source) {
-        put_readable(stderr, strcmp(source, "-") == 0 ? "standard input" : source);
-        fputs(": ", stderr);
-    }
-    put_readable(stderr, text);
-    fputc('\n', stderr);
-}
-
-static void tell_note(void *input, const char *text) {
-    tell(input, text);
-}
-
-bool succeeded(const Job *job, abut_status status) {
-    if (status == ABUT_OK) return true;
-    bool pairs = status == ABUT_LIMIT_EXCEEDED && strstr(abut_last_error(), "max_pairs");
-    return REFUSE(job->problem, "%s%s", abut_last_error(),
-                  pairs ? " (on the command line, --max-pairs N)" : "");
-}
-
-/* Options take precedence over what a scene says. */
-static bool apply_options(const Options *options, Document *document, Problem *problem) {
-    abut_world_def *world = &document->world;
-    world->threads = (int)options->threads;
-    world->max_pairs = (size_t)options->max_pairs;
-    world->report = contacts_report(document);
-    if (options->margin >= 0) world->margin = options->margin;
-    if (options->wall_axes > world->dimensions)
-        return REFUSE(problem, "it is 2D, so --walls takes four numbers");
-    for (int k = 0; k < options->wall_axes; k++) {
-        world->walls.min[k] = options->walls.min[k];
-        world->walls.max[k] = options->walls.max[k];
-    }
-    return true;
-}
-
 static bool load(const Options *options, Document *document, abut_world **world, Problem *problem) {
     ReadOptions reading = options->reading;
     reading.note = tell_note;
     reading.note_context = options->input;
     return document_load(document, options->input, &reading, problem) &&
-           apply_options(options, document, problem) &&
+           options_apply(options, document, problem) &&
            document_make_world(document, world, problem);
 }
 

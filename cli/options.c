@@ -1,5 +1,7 @@
 #include "options.h"
 
+#include "files/contacts_json.h"
+
 #include <popt.h>
 #include <stdlib.h>
 
@@ -236,4 +238,19 @@ void options_free(Options *options) {
     free(options->output);
     free(options->picture);
     free(options->trace);
+}
+
+bool options_apply(const Options *options, Document *document, Problem *problem) {
+    abut_world_def *world = &document->world;
+    world->threads = (int)options->threads;
+    world->max_pairs = (size_t)options->max_pairs;
+    world->report = contacts_report(document);
+    if (options->margin >= 0) world->margin = options->margin;
+    if (options->wall_axes > world->dimensions)
+        return REFUSE(problem, "it is 2D, so --walls takes four numbers");
+    for (int k = 0; k < options->wall_axes; k++) {
+        world->walls.min[k] = options->walls.min[k];
+        world->walls.max[k] = options->walls.max[k];
+    }
+    return true;
 }

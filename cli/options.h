@@ -20,3 +20,6 @@ typedef struct Options {
 /* Free the options after a failure too. */
 bool options_parse(Options *options, int argc, const char **argv, Problem *problem);
 void options_free(Options *options);
+
+/* Options take precedence over what a scene says. */
+bool options_apply(const Options *options, Document *document, Problem *problem);

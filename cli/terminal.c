@@ -48,3 +48,17 @@ bool progress_show(void *context, double done) {
 void progress_clear(const Progress *progress) {
     if (progress->shown) fputs("\r\x1b[K", stderr);
 }
+
+void tell(const char *source, const char *text) {
+    fputs("abut: ", stderr);
+    if (source) {
+        put_readable(stderr, strcmp(source, "-") == 0 ? "standard input" : source);
+        fputs(": ", stderr);
+    }
+    put_readable(stderr, text);
+    fputc('\n', stderr);
+}
+
+void tell_note(void *input, const char *text) {
+    tell(input, text);
+}

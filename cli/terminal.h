@@ -30,3 +30,7 @@ typedef struct Progress {
 
 abut_progress progress_show; /* its context is a zeroed Progress */
 void progress_clear(const Progress *progress);
+
+/* A line on standard error. The source is the file that it is about, and may be null. */
+void tell(const char *source, const char *text);
+void tell_note(void *input, const char *text); /* as a ReadOptions' note */

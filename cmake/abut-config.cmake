@@ -1,6 +1,7 @@
 # Gives abut::static and abut::shared. As under add_subdirectory, abut::abut is the static library
 # unless BUILD_SHARED_LIBS is set.
 include("${CMAKE_CURRENT_LIST_DIR}/abut-targets.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/abut-mpi-targets.cmake" OPTIONAL) # abut::mpi
 
 if(NOT TARGET abut::abut)
   add_library(abut::abut INTERFACE IMPORTED)

@@ -1,0 +1,136 @@
+/* One world spread over the ranks of a communicator. Each rank owns the bodies that the host gives
+   it, under ids that are unique over all ranks.
+
+   A call that is marked collective must be made by every rank, in the same order; a rank with
+   nothing to give passes a count of 0. If it fails on one rank it fails on all, with the same
+   status and message. The others are local, and only read. All must be made by a thread that may
+   call MPI. Null ids mean this rank's first `count` bodies, by rising id. */
+#ifndef ABUT_MPI_H
+#define ABUT_MPI_H
+
+#include <abut/abut.h>
+
+#include <mpi.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct abut_mpi_world abut_mpi_world;
+
+/* As abut_last_error, for the calls here. After a collective call it names the rank too. */
+ABUT_API const char *abut_mpi_last_error(void);
+
+/* Collective. Makes an empty world on a duplicate of the communicator. The def must be the same on
+   all ranks but for its threads, pool, allocator and max_pairs, which is a rank's own limit. Its
+   max_id is not used, and ABUT_REPORT_EVENTS is refused. */
+ABUT_API abut_status abut_mpi_create(MPI_Comm communicator, const abut_world_def *def,
+                                     abut_mpi_world **world);
+
+/* Collective, before MPI_Finalize. Takes null. */
+ABUT_API void abut_mpi_destroy(abut_mpi_world *world);
+
+/* Collective. As abut_world_set_def. */
+ABUT_API abut_status abut_mpi_set_def(abut_mpi_world *world, const abut_world_def *def);
+
+/* Collective. Each rank gives its own copy of the same geometry, which the world keeps alive.
+   Bodies can then use it, and only its place in the order of these calls travels. */
+ABUT_API abut_status abut_mpi_register(abut_mpi_world *world, size_t count,
+                                       abut_geometry *const *geometry);
+
+/* Collective. Ids are required. Refuses one that this rank already owns, and geometry that is not
+   registered. An id on two ranks is refused by the first detect in which the two bodies are near.
+ */
+ABUT_API abut_status abut_mpi_add(abut_mpi_world *world, size_t count, const uint64_t *ids,
+                                  const abut_body_def *bodies);
+
+/* Collective. */
+ABUT_API abut_status abut_mpi_remove(abut_mpi_world *world, size_t count, const uint64_t *ids);
+
+/* Collective. Gives own bodies to other ranks, with the excluded pairs that name them. */
+ABUT_API abut_status abut_mpi_hand_over(abut_mpi_world *world, size_t count, const uint64_t *ids,
+                                        const int *ranks);
+
+/* Collective, and otherwise as the world's own. A rank with a bad row changes nothing, but the
+   others keep what they set. */
+ABUT_API abut_status abut_mpi_set_poses(abut_mpi_world *world, size_t count, const uint64_t *ids,
+                                        abut_view positions, abut_view rotations);
+ABUT_API abut_status abut_mpi_set_bodies(abut_mpi_world *world, size_t count, const uint64_t *ids,
+                                         const abut_body_def *bodies);
+
+typedef struct abut_mpi_pair {
+    uint64_t a, b;
+} abut_mpi_pair;
+
+/* Collective. Names pairs that are never in contact, or takes them back. A pair must be given to
+   the owners of both bodies, and may be given to other ranks. It outlasts their removal. */
+ABUT_API abut_status abut_mpi_set_excluded(abut_mpi_world *world, size_t count,
+                                           const abut_mpi_pair *pairs, bool excluded);
+
+/* This rank's ids, rising. The list lasts until bodies are added, removed or handed over. */
+ABUT_API abut_status abut_mpi_get_ids(const abut_mpi_world *world, const uint64_t **ids,
+                                      size_t *count);
+
+/* As the world's own, for this rank's bodies. */
+ABUT_API abut_status abut_mpi_get_poses(abut_mpi_world *world, size_t count, const uint64_t *ids,
+                                        abut_out_view positions, abut_out_view rotations);
+ABUT_API abut_status abut_mpi_get_bodies(abut_mpi_world *world, size_t count, const uint64_t *ids,
+                                         abut_body_def *bodies);
+
+/* Who is told of a contact between bodies of two ranks. */
+typedef enum abut_mpi_audience { ABUT_MPI_OWNER_OF_A, ABUT_MPI_BOTH_OWNERS } abut_mpi_audience;
+
+/* As an abut_contact. */
+typedef struct abut_mpi_contact {
+    uint64_t a, b;
+    double normal[3];
+    double distance;
+    uint32_t first_point, point_count;
+} abut_mpi_contact;
+
+/* As abut_contacts, for one rank. */
+typedef struct abut_mpi_contacts {
+    size_t count;
+    const abut_mpi_contact *items; /* by a, b and parts */
+    const abut_point *points;
+    size_t point_count;
+    const abut_parts *parts;
+    const abut_image *images;
+
+    /* This rank's share, whatever the audience: summed over the ranks, they are one world's. */
+    abut_counters counters;
+
+    size_t ghosts;       /* other ranks' bodies that this one received */
+    uint64_t bytes_sent; /* of bodies and contacts, to other ranks */
+} abut_mpi_contacts;
+
+/* Collective. Over all ranks the contacts are, bit for bit, those of one world with the same bodies
+   in the same order of ids. The result is the world's, and lasts until its next detect. */
+ABUT_API abut_status abut_mpi_detect(abut_mpi_world *world, abut_mpi_audience audience,
+                                     const abut_mpi_contacts **contacts);
+
+typedef struct abut_mpi_settle_report {
+    /* This rank's bodies that moved, and those that found no room, by rising id. */
+    size_t moved_count, overlapping_count;
+    const uint64_t *moved, *overlapping;
+
+    /* The same on every rank. */
+    uint64_t overlapping_total; /* 0 means that the settle succeeded */
+    uint64_t largest_clump;     /* the most bodies that one rank had to settle together */
+    double depth, slop;         /* as in abut_settle_report */
+    uint32_t rounds;
+} abut_mpi_settle_report;
+
+/* Collective. As abut_world_settle, with a result that depends on neither the number of ranks nor
+   the partition. Each clump is settled whole on one rank, and must fit there. Bodies stay with
+   their owners. The def must be the same on all ranks, with no ids or progress; a negative slop
+   means 1% of the median shortest side of the bodies' bounds. The def and the report may be null.
+   The report lasts until the next settle. */
+ABUT_API abut_status abut_mpi_settle(abut_mpi_world *world, const abut_settle_def *def,
+                                     const abut_mpi_settle_report **report);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

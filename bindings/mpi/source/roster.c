@@ -1,0 +1,267 @@
+#include "roster.h"
+
+#include <inttypes.h>
+
+void abut_roster_free(Roster *roster) {
+    abut_world_destroy(roster->world);
+    free(roster->ids.items);
+    free(roster->labels.items);
+    free(roster->global.items);
+    free(roster->flags.items);
+    free(roster->asked.items);
+    free(roster->found.items);
+}
+
+uint32_t abut_roster_label(const Roster *roster, uint64_t id) {
+    if (roster->ids.count == 0) return NO_LABEL;
+    const uint64_t *at =
+        bsearch(&id, roster->ids.items, roster->ids.count, sizeof id, abut_mpi_compare_ids);
+    return at ? roster->labels.items[at - roster->ids.items] : NO_LABEL;
+}
+
+static abut_status refuse_row(size_t row, uint64_t id, const char *cause) {
+    return REFUSE("ids, row %zu: id %" PRIu64 " is %s", row, id, cause);
+}
+
+static abut_status look_up(Roster *roster, size_t count, const uint64_t *ids) {
+    roster->asked.count = 0;
+    TRY(MAKE_ROOM(roster->asked, count));
+    TRY(RESIZE(roster->found, count));
+    uint32_t *found = roster->found.items;
+    uint8_t *flags = roster->flags.items;
+    size_t row = 0;
+    for (; row < count; row++) {
+        found[row] = abut_roster_label(roster, ids[row]);
+        if (found[row] == NO_LABEL || flags[found[row]] & LISTED) break;
+        flags[found[row]] |= LISTED;
+    }
+    for (size_t i = 0; i < row; i++) flags[found[i]] &= ~LISTED;
+    if (row < count)
+        return refuse_row(row, ids[row], found[row] == NO_LABEL ? "not this rank's" : "repeated");
+    memcpy(roster->asked.items, ids, count * sizeof *ids);
+    roster->asked.count = count;
+    return ABUT_OK;
+}
+
+abut_status abut_roster_find(Roster *roster, size_t count, const uint64_t *ids,
+                             const uint32_t **labels) {
+    *labels = NULL;
+    if (count == 0) return ABUT_OK;
+    if (!ids) {
+        if (count > roster->ids.count)
+            return REFUSE("count is %zu, but this rank has %zu bodies", count, roster->ids.count);
+        if (roster->labels.items[count - 1] != count - 1) *labels = roster->labels.items;
+        return ABUT_OK;
+    }
+    if (count != roster->asked.count || memcmp(ids, roster->asked.items, count * sizeof *ids) != 0)
+        TRY(look_up(roster, count, ids));
+    *labels = roster->found.items;
+    return ABUT_OK;
+}
+
+abut_body_def abut_def_at(const abut_body_def *bodies, size_t row) {
+    abut_body_def body = abut_body_defaults();
+    const size_t size = bodies->size < sizeof body ? bodies->size : sizeof body;
+    memcpy(&body, (const char *)bodies + row * size, size);
+    body.size = sizeof body;
+    return body;
+}
+
+abut_status abut_roster_body(const Roster *roster, uint32_t label, abut_body_def *body) {
+    *body = abut_body_defaults();
+    return core(abut_world_get_bodies(roster->world, 1, &label, body));
+}
+
+/* Planes and containers have no bounds, and are always anchored. */
+static uint8_t body_flags(const abut_body_def *body) {
+    abut_mesh_data mesh = {ABUT_MESH_SOLID};
+    if (body->shape.type == ABUT_SHAPE_MESH) abut_mesh_get(body->shape.geometry, &mesh);
+    const bool anchored =
+        body->anchored || body->shape.type == ABUT_SHAPE_PLANE || mesh.mode == ABUT_MESH_CONTAINER;
+    return (uint8_t)(body->enabled * ENABLED | anchored * ANCHORED | body->sensor * SENSOR);
+}
+
+static void note_bodies(Roster *roster, size_t count, const uint32_t *labels,
+                        const abut_body_def *bodies) {
+    for (size_t row = 0; row < count; row++) {
+        const abut_body_def body = abut_def_at(bodies, row);
+        roster->flags.items[labels ? labels[row] : row] = body_flags(&body);
+        roster->max_margin = fmax(roster->max_margin, body.margin);
+    }
+}
+
+abut_status abut_roster_set(Roster *roster, size_t count, const uint64_t *ids,
+                            const abut_body_def *bodies) {
+    const uint32_t *labels;
+    TRY(abut_roster_find(roster, count, ids, &labels));
+    TRY(core(abut_world_set_bodies(roster->world, count, labels, bodies)));
+    note_bodies(roster, count, labels, bodies);
+    return ABUT_OK;
+}
+
+abut_status abut_roster_remove(Roster *roster, size_t count, const uint64_t *ids) {
+    const uint32_t *labels;
+    TRY(abut_roster_find(roster, count, ids, &labels));
+    if (count == 0) return ABUT_OK;
+    TRY(core(abut_world_remove(roster->world, count, labels)));
+    for (size_t row = 0; row < count; row++)
+        roster->flags.items[labels ? labels[row] : row] = LISTED;
+    size_t kept = 0;
+    for (size_t i = 0; i < roster->ids.count; i++) {
+        const uint32_t label = roster->labels.items[i];
+        roster->ids.items[kept] = roster->ids.items[i];
+        roster->labels.items[kept] = label;
+        kept += roster->flags.items[label] != LISTED;
+        roster->flags.items[label] &= ~LISTED;
+    }
+    roster->ids.count = roster->labels.count = kept;
+    roster->asked.count = 0;
+    roster->relabelled = true;
+    return ABUT_OK;
+}
+
+typedef struct Arrival {
+    uint64_t id, row;
+} Arrival;
+
+/* Where everything goes when some bodies join. */
+typedef struct Plan {
+    LIST(Arrival) arrivals; /* by id */
+    Ids ids;                /* the roster's next lists */
+    Labels labels;
+    Labels by_row;    /* of the arrivals */
+    Labels of_old;    /* of those already here, by rising id */
+    size_t moves;     /* how many of those change */
+    size_t label_end; /* above all labels */
+    Labels fresh, taken, vacated;
+    Defs fresh_bodies, taken_bodies;
+} Plan;
+
+static abut_status list_arrivals(const Roster *roster, Plan *plan, size_t count,
+                                 const uint64_t *ids) {
+    TRY(RESIZE(plan->arrivals, count));
+    Arrival *arrivals = plan->arrivals.items;
+    for (size_t row = 0; row < count; row++) arrivals[row] = (Arrival){ids[row], row};
+    SORT(plan->arrivals, abut_mpi_compare_pairs);
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0 && arrivals[i].id == arrivals[i - 1].id)
+            return refuse_row(arrivals[i].row, arrivals[i].id, "repeated");
+        if (abut_roster_label(roster, arrivals[i].id) != NO_LABEL)
+            return refuse_row(arrivals[i].row, arrivals[i].id, "already in use");
+    }
+    return ABUT_OK;
+}
+
+/* Each body keeps its label unless one before it needs that. Spreading starts afresh instead. */
+static void assign_labels(const Roster *roster, Plan *plan, bool spread) {
+    size_t old = 0, arrival = 0;
+    plan->moves = plan->label_end = 0;
+    for (size_t i = 0; i < plan->ids.count; i++) {
+        const bool arrives =
+            old == roster->ids.count || (arrival < plan->arrivals.count &&
+                                         plan->arrivals.items[arrival].id < roster->ids.items[old]);
+        const size_t wanted = spread ? i + i / 4 : arrives ? 0 : roster->labels.items[old];
+        const uint32_t label = (uint32_t)(wanted > plan->label_end ? wanted : plan->label_end);
+        plan->labels.items[i] = label;
+        plan->label_end = (size_t)label + 1;
+        if (arrives) {
+            plan->ids.items[i] = plan->arrivals.items[arrival].id;
+            plan->by_row.items[plan->arrivals.items[arrival++].row] = label;
+        } else {
+            plan->ids.items[i] = roster->ids.items[old];
+            plan->moves += label != roster->labels.items[old];
+            plan->of_old.items[old++] = label;
+        }
+    }
+}
+
+/* Sorts the moves into those to a free label and those to one that another body is leaving. Both
+   lists of labels rise, so each is searched by a cursor. */
+static abut_status list_moves(const Roster *roster, Plan *plan) {
+    const uint32_t *from = roster->labels.items, *to = plan->of_old.items;
+    const size_t count = roster->labels.count;
+    for (size_t i = 0, in_from = 0, in_to = 0; i < count; i++) {
+        if (from[i] == to[i]) continue;
+        while (in_from < count && from[in_from] < to[i]) in_from++;
+        while (in_to < count && to[in_to] < from[i]) in_to++;
+        const bool taken = in_from < count && from[in_from] == to[i];
+        Labels *labels = taken ? &plan->taken : &plan->fresh;
+        Defs *bodies = taken ? &plan->taken_bodies : &plan->fresh_bodies;
+        abut_body_def body;
+        TRY(abut_roster_body(roster, from[i], &body));
+        TRY(APPEND(*labels, to[i]));
+        TRY(APPEND(*bodies, body));
+        if (in_to == count || to[in_to] != from[i]) TRY(APPEND(plan->vacated, from[i]));
+    }
+    return ABUT_OK;
+}
+
+/* Nothing that a host can see changes here. Removing as many bodies as were just added needs no
+   memory. */
+static abut_status relabel(Roster *roster, Plan *plan) {
+    abut_world *world = roster->world;
+    TRY(list_moves(roster, plan));
+    TRY(core(
+        abut_world_add(world, plan->fresh.count, plan->fresh.items, plan->fresh_bodies.items)));
+    const abut_status status = core(abut_world_set_bodies(
+        world, plan->taken.count, plan->taken.items, plan->taken_bodies.items));
+    const Labels *left = status ? &plan->fresh : &plan->vacated;
+    TRY(core(abut_world_remove(world, left->count, left->items)));
+    TRY(status);
+    for (size_t i = 0; i < plan->vacated.count; i++)
+        roster->flags.items[plan->vacated.items[i]] = 0;
+    note_bodies(roster, plan->fresh.count, plan->fresh.items, plan->fresh_bodies.items);
+    note_bodies(roster, plan->taken.count, plan->taken.items, plan->taken_bodies.items);
+    for (size_t i = 0; i < roster->ids.count; i++) {
+        roster->labels.items[i] = plan->of_old.items[i];
+        roster->global.items[plan->of_old.items[i]] = roster->ids.items[i];
+    }
+    return ABUT_OK;
+}
+
+static abut_status carry_out(Roster *roster, Plan *plan, size_t count, const uint64_t *ids,
+                             const abut_body_def *bodies) {
+    const size_t total = roster->ids.count + count;
+    TRY(list_arrivals(roster, plan, count, ids));
+    TRY(RESIZE(plan->ids, total));
+    TRY(RESIZE(plan->labels, total));
+    TRY(RESIZE(plan->by_row, count));
+    TRY(RESIZE(plan->of_old, roster->ids.count));
+    assign_labels(roster, plan, false);
+    if (plan->moves > total / 8 || plan->label_end > total + total / 2 + 64)
+        assign_labels(roster, plan, true);
+
+    const size_t labelled = roster->flags.count;
+    if (plan->label_end > labelled) {
+        TRY(RESIZE(roster->global, plan->label_end));
+        TRY(RESIZE(roster->flags, plan->label_end));
+        memset(roster->flags.items + labelled, 0, plan->label_end - labelled);
+    }
+    roster->asked.count = 0;
+    roster->relabelled = true;
+    if (plan->moves) TRY(relabel(roster, plan));
+    TRY(core(abut_world_add(roster->world, count, plan->by_row.items, bodies)));
+    note_bodies(roster, count, plan->by_row.items, bodies);
+    for (size_t row = 0; row < count; row++)
+        roster->global.items[plan->by_row.items[row]] = ids[row];
+
+    const Ids old_ids = roster->ids;
+    const Labels old_labels = roster->labels;
+    roster->ids = plan->ids, plan->ids = old_ids;
+    roster->labels = plan->labels, plan->labels = old_labels;
+    return ABUT_OK;
+}
+
+abut_status abut_roster_add(Roster *roster, size_t count, const uint64_t *ids,
+                            const abut_body_def *bodies) {
+    if (count == 0) return ABUT_OK;
+    if (!ids) return REFUSE("ids is null");
+    Plan plan = {0};
+    const abut_status status = carry_out(roster, &plan, count, ids, bodies);
+    void *const lists[] = {plan.arrivals.items,    plan.ids.items,     plan.labels.items,
+                           plan.by_row.items,      plan.of_old.items,  plan.fresh.items,
+                           plan.taken.items,       plan.vacated.items, plan.fresh_bodies.items,
+                           plan.taken_bodies.items};
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) free(lists[i]);
+    return status;
+}

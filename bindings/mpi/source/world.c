@@ -1,0 +1,147 @@
+/* A world's life, settings and geometry. */
+#include "world.h"
+
+enum { MAX_SAME = 16 };
+
+abut_status abut_mpi_check_same(const abut_mpi_world *world, const char *name,
+                                const double *numbers, int count) {
+    double first[MAX_SAME];
+    memcpy(first, numbers, (size_t)count * sizeof *first);
+    MPI_Bcast(first, count, MPI_DOUBLE, 0, world->mail.communicator);
+    bool same = true;
+    for (int i = 0; i < count; i++) same &= first[i] == numbers[i];
+    return agree(world, same ? ABUT_OK : REFUSE("%s differs from rank 0's", name));
+}
+
+static abut_status check_def(const abut_mpi_world *world) {
+    const abut_world_def *def = &world->def;
+    double numbers[MAX_SAME] = {def->dimensions, def->margin, def->report, def->anchored_pairs};
+    int count = 4;
+    for (int k = 0; k < def->dimensions; k++) {
+        numbers[count++] = def->period[k];
+        numbers[count++] = def->walls.min[k];
+        numbers[count++] = def->walls.max[k];
+    }
+    return abut_mpi_check_same(world, "def", numbers, MAX_SAME);
+}
+
+/* The core checks the rest, and any size that is not cut short here. */
+static abut_status read_def(const abut_world_def *given, abut_world_def *def) {
+    if (!given) return REFUSE("def is null");
+    *def = abut_world_defaults();
+    memcpy(def, given, given->size < sizeof *def ? given->size : sizeof *def);
+    if (given->size <= sizeof given->size || given->size > sizeof *def)
+        return REFUSE("def: its size is %zu; start from abut_world_defaults", given->size);
+    def->size = sizeof *def;
+    def->max_id = UINT32_MAX - 1;
+    if (def->report & ABUT_REPORT_EVENTS)
+        return REFUSE("def: events are not reported across ranks");
+    return ABUT_OK;
+}
+
+static abut_status start(abut_mpi_world *world, MPI_Comm communicator, const abut_world_def *def) {
+    TRY(abut_mail_init(&world->mail, communicator));
+    TRY(RESIZE(world->summaries, (size_t)world->mail.ranks));
+    TRY(read_def(def, &world->def));
+    TRY(core(abut_world_create(&world->def, &world->roster.world)));
+    return core(abut_world_create(&world->def, &world->scratch));
+}
+
+abut_status abut_mpi_create(MPI_Comm communicator, const abut_world_def *def,
+                            abut_mpi_world **world) {
+    int started, ended;
+    MPI_Initialized(&started);
+    MPI_Finalized(&ended);
+    if (!started || ended) return REFUSE("MPI is not running: call MPI_Init first");
+    if (communicator == MPI_COMM_NULL) return REFUSE("communicator is MPI_COMM_NULL");
+
+    MPI_Comm own;
+    MPI_Comm_dup(communicator, &own);
+    abut_mpi_world *made = calloc(1, sizeof *made);
+    if (!made) {
+        abut_mpi_set_error("out of memory");
+        abut_mpi_agree(own, ABUT_OUT_OF_MEMORY);
+        MPI_Comm_free(&own);
+        return ABUT_OUT_OF_MEMORY;
+    }
+    abut_status status = start(made, own, def);
+    status = agree(made, world ? status : REFUSE("world is null"));
+    if (status == ABUT_OK) status = check_def(made);
+    if (status == ABUT_OK && world)
+        *world = made;
+    else
+        abut_mpi_destroy(made);
+    return status;
+}
+
+void abut_mpi_destroy(abut_mpi_world *world) {
+    if (!world) return;
+    MPI_Comm_free(&world->mail.communicator);
+    abut_mail_free(&world->mail);
+    abut_roster_free(&world->roster);
+    abut_region_free(&world->region);
+    abut_world_destroy(world->scratch);
+    for (size_t i = 0; i < world->geometry.count; i++)
+        abut_geometry_release(world->geometry.items[i]);
+    void *const lists[] = {
+        world->excluded.items,  world->geometry.items,       world->registered.items,
+        world->summaries.items, world->near.items,           world->nearby_ranks.items,
+        world->border.items,    world->scratch_bodies.items, world->scratch_pairs.items,
+        world->items.items,     world->points.items,         world->parts.items,
+        world->images.items,    world->moved.items,          world->overlapping.items};
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) free(lists[i]);
+    free(world);
+}
+
+abut_status abut_mpi_fill_scratch(abut_mpi_world *world) {
+    TRY(core(abut_world_remove(world->scratch, abut_world_count(world->scratch), NULL)));
+    return core(abut_world_add(world->scratch, world->scratch_bodies.count, NULL,
+                               world->scratch_bodies.items));
+}
+
+abut_status abut_mpi_apply_def(abut_mpi_world *world, const abut_world_def *def) {
+    world->scratch_bodies.count = 0;
+    TRY(abut_mpi_fill_scratch(world));
+    TRY(core(abut_world_set_def(world->scratch, def)));
+    const abut_status status = core(abut_world_set_def(world->roster.world, def));
+    if (status == ABUT_OK)
+        world->def = *def;
+    else
+        abut_world_set_def(world->scratch, &world->def);
+    return status;
+}
+
+abut_status abut_mpi_set_def(abut_mpi_world *world, const abut_world_def *def) {
+    REQUIRE_WORLD(world);
+    const abut_world_def before = world->def;
+    abut_world_def read;
+    abut_status status = read_def(def, &read);
+    status = agree(world, status ? status : abut_mpi_apply_def(world, &read));
+    if (status == ABUT_OK) status = check_def(world);
+    if (status != ABUT_OK) abut_mpi_apply_def(world, &before);
+    return status;
+}
+
+static abut_status check_geometry(abut_mpi_world *world, size_t count,
+                                  abut_geometry *const *geometry) {
+    for (size_t row = 0; row < count; row++)
+        if (!geometry || abut_geometry_dimensions(geometry[row]) != world->def.dimensions)
+            return REFUSE("geometry, row %zu: it is null, or not %dD", row, world->def.dimensions);
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression): a list of pointers */
+    TRY(MAKE_ROOM(world->geometry, world->geometry.count + count));
+    return MAKE_ROOM(world->registered, world->registered.count + count);
+}
+
+abut_status abut_mpi_register(abut_mpi_world *world, size_t count, abut_geometry *const *geometry) {
+    REQUIRE_WORLD(world);
+    TRY(agree(world, check_geometry(world, count, geometry)));
+    TRY(abut_mpi_check_same(world, "count", &(double){(double)count}, 1));
+    for (size_t row = 0; row < count; row++) {
+        abut_geometry_retain(geometry[row]);
+        world->geometry.items[world->geometry.count++] = geometry[row];
+        world->registered.items[world->registered.count++] =
+            (Registered){(uintptr_t)geometry[row], world->geometry.count};
+    }
+    SORT(world->registered, abut_mpi_compare_pairs);
+    return ABUT_OK;
+}
