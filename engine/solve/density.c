@@ -29,7 +29,7 @@ abut_status abut_density_reset(Density *density, const abut_allocator *allocator
         density->levels[density->level_count++] = level;
         level.first += node_count(&level);
         spare -= MAX(MAX(level.nodes[0], level.nodes[1]), level.nodes[2]) <= 5;
-        for (int k = 0; k < dimensions; k++) {
+        for (int k = 0; k < MIN(dimensions, 3); k++) {
             level.nodes[k] = (level.nodes[k] + 3) / 2;
             level.origin.at[k] -= ldexp(0.5, density->level_count - 1);
         }

@@ -45,7 +45,7 @@ typedef struct Dragger {
 void abut_dragger_destroy(Dragger *dragger);
 
 /* The arguments have been checked. Shapes may be null. */
-abut_status abut_drag_begin(Dragger **dragger, Broad *broad, Batch batch, const abut_drag_def *def);
+abut_status abut_drag_begin(Dragger **made, Broad *broad, Batch batch, const abut_drag_def *def);
 abut_status abut_drag_move(Dragger *dragger, const Bounds *walls, Vec3 target,
                            const abut_shape *shapes);
 abut_status abut_drag_end(Dragger *dragger, bool keep);

@@ -56,6 +56,7 @@ abut_status abut_group_seeds(Grouper *grouper, const Rules *rules, const abut_al
     TRY(sets_reset(&grouper->sets, allocator, seeds->count));
     TRY(RESET(allocator, grouper->footprints, seeds->count));
     lookup_clear(&grouper->cells);
+    TRY(abut_lookup_reserve(&grouper->cells, allocator, seeds->count / 2));
     uint64_t in_use[LEVELS / 64 + 1] = {0};
     for (uint32_t row = 0; row < seeds->count; row++) {
         TRY(mark_cells(grouper, rules, allocator, row, seeds->items[row]));

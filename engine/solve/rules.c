@@ -72,6 +72,13 @@ static Overlap shape_overlap(Caliper *caliper, const Piece *a, const Piece *b, V
     const double gap = caliper->rules->gap;
     const Overlap none = {.depth = -INFINITY};
 
+    /* A curved pair's distance can come out a little short. Bounds have the first word here as they
+       do in a detect, or else the verdict would depend on how widely a search had looked. */
+    const double doubt = (a->moved || b->moved ? 64 : 1) * (piece_rounding(a) + piece_rounding(b));
+    const Vec3 apart = vec3_abs(sub(add(at_b, b->offset), piece_centre(a)));
+    for (int k = 0; k < 3; k++)
+        if (apart.at[k] - (a->half.at[k] + b->half.at[k]) > gap + reach + doubt) return none;
+
     if (a->form != FORM_CONCAVE && b->form != FORM_CONCAVE) {
         Separation found;
         if (!abut_convex_separation(&caliper->narrow, shape_a, &of_a, shape_b, &of_b, gap + reach,

@@ -84,7 +84,7 @@ static inline double piece_rounding(const Piece *piece) {
 /* Grown on every side, and by enough to cover rounding. */
 static inline Bounds piece_bounds(const Piece *piece, double growth) {
     const Vec3 centre = piece_centre(piece);
-    growth += 4 * piece_rounding(piece);
+    growth += 256 * piece_rounding(piece);
     const Vec3 half = add(piece->half, vec3(growth, growth, growth));
     return (Bounds){sub(centre, half), add(centre, half)};
 }

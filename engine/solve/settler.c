@@ -2,9 +2,13 @@
 
 #include <string.h>
 
-/* A clump of this many seeds can keep several threads busy. The host hears of progress at least
-   once for this many seeds a thread, even if its own thread takes no part. */
-enum { LARGE_CLUMP = 2 * 1024, SEEDS_A_BATCH = 64 * 1024 };
+/* A clump of this many boxes or balls, or of other shapes, has passes that are worth sharing out.
+ */
+enum { LARGE_PLAIN_CLUMP = 16 * 1024, LARGE_CLUMP = 1024 };
+
+/* The host hears of progress at least once for this many seeds a thread, even if its own thread
+   takes no part in the work. */
+enum { SEEDS_A_BATCH = 64 * 1024 };
 
 abut_status abut_settler_prepare(Settler **made, const Rules *rules, abut_progress *progress,
                                  void *context) {
@@ -137,6 +141,12 @@ static abut_status solve_group(void *data, Span span) {
     return watch_report(&settler->watch, 0);
 }
 
+static bool is_large(const Settler *settler, const Group *group) {
+    if (group->seed_count < LARGE_CLUMP) return false;
+    const Piece sample = abut_piece(&settler->rules, settler->seeds.items[group->first_seed]);
+    return sample.form > FORM_BALL || group->seed_count >= LARGE_PLAIN_CLUMP;
+}
+
 /* A clump that would hold the others up gets every thread, and the rest a thread each. */
 static abut_status solve_groups(Settler *settler, bool repeated) {
     const size_t threads = (size_t)settler->runtime->threads;
@@ -147,7 +157,8 @@ static abut_status solve_groups(Settler *settler, bool repeated) {
 
     for (size_t first = 0, end; first < settler->groups.count; first = end) {
         const size_t size = groups[first].seed_count;
-        Round round = {settler, repeated, first, size >= LARGE_CLUMP && size >= left / threads};
+        Round round = {settler, repeated, first,
+                       size >= left / threads && is_large(settler, &groups[first])};
         const size_t wanted = round.all_hands ? 1 : MAX(size, SEEDS_A_BATCH) * threads;
         size_t taken = 0;
         for (end = first; end < settler->groups.count && taken < wanted; end++)

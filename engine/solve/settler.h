@@ -64,7 +64,7 @@ static inline uint32_t owner_of(const Settler *settler, uint32_t slot) {
 }
 
 /* Makes one at its first use, and readies it for a call under these rules. */
-abut_status abut_settler_prepare(Settler **settler, const Rules *rules, abut_progress *progress,
+abut_status abut_settler_prepare(Settler **made, const Rules *rules, abut_progress *progress,
                                  void *context);
 void abut_settler_destroy(Settler *settler);
 

@@ -175,8 +175,9 @@ static abut_status meet_as_result(const Survey *survey, int worker, uint32_t slo
         depth_between(survey, worker, slot, other, true) <= settler->rules.slop)
         return ABUT_OK;
     Pairs *found = &settler->workers[worker]->collisions;
-    const abut_pair *last = found->count ? &found->items[found->count - 1] : NULL;
-    if (last && last->a == groups.a && last->b == groups.b) return ABUT_OK;
+    if (found->count > 0 && found->items[found->count - 1].a == groups.a &&
+        found->items[found->count - 1].b == groups.b)
+        return ABUT_OK;
     return PUSH(&settler->runtime->allocator, *found, groups);
 }
 
