@@ -44,3 +44,10 @@ foreach(folder IN LISTS folders)
     endif()
   endforeach()
 endforeach()
+
+# Layouts are read from tables by the command line's reader, where that is built.
+if(TARGET abut_files)
+  target_link_libraries(bench_settle PRIVATE abut_files)
+else()
+  set_source_files_properties(settle/layouts.c PROPERTIES HEADER_FILE_ONLY ON)
+endif()
