@@ -12,7 +12,7 @@ typedef struct PartSearch {
     const Motion *whole;
     Motion motion; /* of the part at hand */
     uint32_t index;
-    bool spent;
+    bool convex, spent;
     Part part;
     BvhCast cast;
 } PartSearch;
@@ -34,7 +34,8 @@ static void parts_begin(PartSearch *search, const Motion *whole, const Motion *o
     search->motion = *whole;
     search->index = 0;
     search->spent = false;
-    if (!is_concave(whole->shape)) return;
+    search->convex = !is_concave(whole->shape);
+    if (search->convex) return;
 
     const Transform at = abut_motion_at(whole, window.begin);
     const Transform other_at = abut_motion_at(other, window.begin);
@@ -60,7 +61,7 @@ static void parts_begin(PartSearch *search, const Motion *whole, const Motion *o
 
 static bool parts_next(PartSearch *search, const Window *window) {
     const Motion *whole = search->whole;
-    if (!is_concave(whole->shape)) {
+    if (search->convex) {
         const bool fresh = !search->spent;
         search->spent = true;
         return fresh;

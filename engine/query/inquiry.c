@@ -71,11 +71,16 @@ static abut_status ask_row(Asker *asker, Ask *ask, size_t row) {
     return ABUT_OK;
 }
 
+static inline void prefetch_in(const abut_view *view, size_t row) {
+    if (view->rows) prefetch((const char *)view->rows + row * view->stride);
+}
+
 static void prefetch_row(const Inquiry *inquiry, size_t row) {
-    const abut_view *views[] = {&inquiry->positions, &inquiry->rotations, &inquiry->directions,
-                                &inquiry->min, &inquiry->max};
-    for (size_t i = 0; i < COUNT_OF(views); i++)
-        if (views[i]->rows) prefetch((const char *)views[i]->rows + row * views[i]->stride);
+    prefetch_in(&inquiry->positions, row);
+    prefetch_in(&inquiry->rotations, row);
+    prefetch_in(&inquiry->directions, row);
+    prefetch_in(&inquiry->min, row);
+    prefetch_in(&inquiry->max, row);
 }
 
 static abut_status ask_rows(Run *run, Asker *asker, Span span) {

@@ -29,7 +29,7 @@ static inline bool cross_ball(Ray ray, double radius, RayHit *hit, double *exit)
     if (exit) *exit = speed > 0 ? (closing + root) / speed : INFINITY;
     if (height <= 0) return true;
     hit->distance = height / (closing + root);
-    hit->normal = add_scaled(cross(ray.direction, moment), ray.direction, -root);
+    hit->normal = add_scaled(cross(ray.direction, moment), ray.direction, radius > 0 ? -root : -1);
     return true;
 }
 

@@ -1,0 +1,105 @@
+/* Trial poses, against every pair in turn. */
+#include "stage.h"
+
+enum { MOVED = 3, TRIALS = 30 };
+
+typedef struct Least {
+    double distance, runner_up;
+    abut_pair pair;
+} Least;
+
+static Least least_pair(const Stage *stage, const int *moved, const abut_pose *trial,
+                        abut_pair excluded) {
+    abut_pose poses[BODIES];
+    bool moves[BODIES] = {false};
+    for (int i = 0; i < BODIES; i++) poses[i] = stage->bodies[i].pose;
+    for (int i = 0; i < MOVED; i++) poses[moved[i]] = trial[i], moves[moved[i]] = true;
+    Least least = {INFINITY, INFINITY};
+    for (int a = 0; a < BODIES; a++)
+        for (int b = a + 1; b < BODIES; b++) {
+            const abut_body_def *of_a = &stage->bodies[a], *of_b = &stage->bodies[b];
+            const abut_pair pair = {stage->ids[a], stage->ids[b]};
+            if (!(moves[a] || moves[b]) || (of_a->anchored && of_b->anchored) ||
+                (pair.a == excluded.a && pair.b == excluded.b))
+                continue;
+            const double distance =
+                distance_within(stage, &of_a->shape, poses[a], &of_b->shape, poses[b], 2);
+            least.runner_up = fmin(least.runner_up, fmax(distance, least.distance));
+            if (distance < least.distance) least.distance = distance, least.pair = pair;
+        }
+    return least;
+}
+
+static size_t check_trials(Stage *stage, const int *moved, abut_hits *overlaps) {
+    const uint32_t ids[MOVED] = {stage->ids[moved[0]], stage->ids[moved[1]], stage->ids[moved[2]]};
+    const abut_pair excluded = {ids[2], ids[1]};
+    abut_pose poses[TRIALS][MOVED];
+    for (int i = 0; i < TRIALS * MOVED; i++) {
+        abut_pose *pose = &poses[i / MOVED][i % MOVED];
+        *pose = random_pose(stage);
+        /* Half of the trials are lifted clear of the rest, where only the moved ones can meet. */
+        double *height = &pose->position[stage->dimensions - 1];
+        if (i / MOVED % 2) *height = 30 + *height / 8;
+    }
+    CHECK_OK(abut_world_set_excluded(stage->world, 1, &excluded, true));
+    abut_query_def def = abut_query_defaults();
+    def.max_distance = 2;
+    def.margin = 0.05;
+    const abut_view positions = positions_of(poses[0]), rotations = rotations_of(stage, poses[0]);
+    abut_hits *hits = stage->hits;
+    CHECK_OK(abut_world_trial_overlaps(stage->world, &def, MOVED, ids, TRIALS, positions, rotations,
+                                       overlaps));
+    CHECK_OK(abut_world_trial_clearances(stage->world, &def, MOVED, ids, TRIALS, positions,
+                                         rotations, hits));
+    CHECK_OK(abut_world_set_excluded(stage->world, 1, &excluded, false));
+
+    for (size_t i = 0; i < TRIALS; i++) {
+        const Least least = least_pair(stage, moved, poses[i], excluded);
+        const size_t hit = hits->offsets[i];
+        CHECK(overlaps->offsets[i + 1] - overlaps->offsets[i] == (least.distance <= def.margin),
+              "trial %zu has a clearance of %g", i, least.distance);
+        CHECK(hits->offsets[i + 1] - hit == !isinf(least.distance), "trial %zu", i);
+        if (isinf(least.distance)) continue;
+        CHECK_NEAR(hits->distances[hit], least.distance, ACCURACY);
+        if (least.runner_up > least.distance + 2 * ACCURACY)
+            CHECK(hits->ids[hit] == least.pair.a && hits->others[hit] == least.pair.b,
+                  "trial %zu names the wrong pair", i);
+    }
+    return overlaps->count;
+}
+
+Test(trial, overlaps_and_clearances_are_those_of_brute_force) {
+    for (int number = 0; number < STAGES; number++) {
+        Stage stage = stage_create(number);
+        abut_hits *overlaps = new_hits();
+        size_t colliding = 0;
+        for (int i = 1; i < KINDS; i++)
+            colliding += check_trials(&stage, (const int[]){i + 8, i + 21, i}, overlaps);
+        cr_assert(colliding > 100 && colliding < (KINDS - 1) * TRIALS - 50, "%zu", colliding);
+
+        abut_body_def after[BODIES] = {abut_body_defaults()};
+        CHECK_OK(abut_world_get_bodies(stage.world, BODIES, stage.ids, after));
+        for (int i = 0; i < BODIES; i++)
+            cr_assert_arr_eq(after[i].pose.position, stage.bodies[i].pose.position,
+                             sizeof after->pose.position);
+        abut_hits_destroy(overlaps);
+        stage_destroy(&stage);
+    }
+}
+
+Test(trial, a_moved_body_leaves_its_old_place_and_keeps_its_filter) {
+    abut_world *world = world_of_one(2, abut_sphere(1), abut_pose_at(0, 0, 0));
+    add_body(world, abut_sphere(1), abut_pose_at(10, 0, 0));
+    abut_hits *hits = new_hits();
+    const double trials[2][4] = {{10, 0, 0, 0}, {5, 0, 7, 0}};
+    const abut_view positions = abut_f64(trials[0], 0), none = abut_f64(NULL, 0);
+    CHECK_OK(abut_world_trial_overlaps(world, NULL, 2, NULL, 2, positions, none, hits));
+    cr_assert(hits->offsets[1] == 0 && hits->count == 1 && hits->ids[0] == ABUT_UNNAMED);
+
+    CHECK_OK(abut_world_set_property(world, ABUT_PROPERTY_ACTOR, 2, NULL,
+                                     abut_f64((const double[]){7, 7}, 0)));
+    CHECK_OK(abut_world_trial_clearances(world, NULL, 2, NULL, 2, positions, none, hits));
+    cr_assert(hits->query_count == 2 && hits->count == 0);
+    abut_hits_destroy(hits);
+    abut_world_destroy(world);
+}
