@@ -16,7 +16,7 @@ static void meeting_axes(const ConvexPair *pair, Gap *gap) {
     const Vec3 a = axis_of(pair->transform_a, pair->dimensions), zero = vec3(0, 0, 0);
     const Vec3 b = axis_of(pair->transform_b, pair->dimensions);
     const double half_a = pair->a->length / 2, half_b = pair->b->length / 2;
-    const Vec3 apart = add(pair->offset, sub(gap->arm_b, gap->arm_a));
+    const Vec3 apart = gap->normal;
     const Vec3 skew = pair->dimensions == 3 ? cross(a, across(b, a)) : zero;
     const Vec3 directions[] = {
         skew, perpendicular(a), perpendicular(b), across(apart, a), across(apart, b), apart};
@@ -43,25 +43,32 @@ static void meeting_axes(const ConvexPair *pair, Gap *gap) {
     }
 }
 
-static void meeting_gap(const ConvexPair *pair, Gap *gap) {
-    const bool swap = abut_out_of_order(pair);
-    const ConvexPair ordered = swap ? swap_pair(pair) : *pair;
-    if (swap) *gap = swap_gap(gap);
-    meeting_axes(&ordered, gap);
-    if (swap) *gap = swap_gap(gap);
+/* Its normal is not yet of unit length. */
+static inline Gap axis_gap(const ConvexPair *pair, const AxisGaps *gaps, size_t row) {
+    return (Gap){vec3(gaps->apart[0][row], gaps->apart[1][row], gaps->apart[2][row]),
+                 gaps->distance[row],
+                 scale(axis_of(pair->transform_a, pair->dimensions), gaps->along_a[row]),
+                 scale(axis_of(pair->transform_b, pair->dimensions), gaps->along_b[row])};
+}
+
+static Gap meeting_gap(const ConvexPair *pair) {
+    const ConvexPair ordered = ordered_pair(pair);
+    AxisGaps gaps;
+    abut_capsule_kernels_baseline.axis_gaps((const ConvexPair *[]){&ordered}, 1, &gaps);
+    Gap gap = axis_gap(&ordered, &gaps, 0);
+    meeting_axes(&ordered, &gap);
+    return ordered.swapped ? swap_gap(&gap) : gap;
 }
 
 bool abut_capsule_gap(const ConvexPair *pair, const AxisGaps *gaps, size_t row, Gap *gap,
                       uint32_t *feature) {
     const double along_a = gaps->along_a[row], along_b = gaps->along_b[row];
-    const Vec3 apart = vec3(gaps->apart[0][row], gaps->apart[1][row], gaps->apart[2][row]);
-    *gap = (Gap){apart, gaps->distance[row],
-                 scale(axis_of(pair->transform_a, pair->dimensions), along_a),
-                 scale(axis_of(pair->transform_b, pair->dimensions), along_b)};
-    if (axes_meet(pair, gap->distance))
-        meeting_gap(pair, gap);
-    else
-        gap->normal = divide(apart, gap->distance);
+    if (axes_meet(pair, gaps->distance[row])) {
+        *gap = meeting_gap(pair);
+    } else {
+        *gap = axis_gap(pair, gaps, row);
+        gap->normal = divide(gap->normal, gap->distance);
+    }
     gap->distance -= pair->a->radius + pair->b->radius;
     gap->arm_a = add_scaled(gap->arm_a, gap->normal, pair->a->radius);
     gap->arm_b = add_scaled(gap->arm_b, gap->normal, -pair->b->radius);

@@ -161,6 +161,9 @@ static void add_lens(Clip *clip) {
     }
 }
 
+/* In radians. What is left out below goes with its fourth power. */
+#define ALIGNED 0.02
+
 /* The ends of one line that are over the other. Round surfaces that are level may be a little to
    one side of each other: they then meet lower down, between the two lines. */
 static void add_line_ends(Clip *clip, int side) {
@@ -168,7 +171,8 @@ static void add_line_ends(Clip *clip, int side) {
     const Vec3 own = sub(line->points[1], line->points[0]);
     const Vec3 along = sub(other->points[1], other->points[0]);
     const double run = length(vec3(along.x, along.y, 0));
-    const bool level = fabs(along.z) < 0.03 * run && fabs(own.z) < 0.03 * length(own);
+    const bool level =
+        fabs(along.z) < ALIGNED * run && length(cross(own, along)) < ALIGNED * run * length(own);
     const double radii = level ? line->radius + other->radius : 0;
     for (int i = 0; i < 2 && run > 0; i++) {
         const Vec3 offset = sub(line->points[i], other->points[0]);
@@ -176,7 +180,7 @@ static void add_line_ends(Clip *clip, int side) {
         const Vec3 foot = add_scaled(other->points[0], along, at / run);
         const Vec3 aside = vec3(foot.x - line->points[i].x, foot.y - line->points[i].y, 0);
         const double apart = length(aside);
-        if (at < -clip->slack || at > run + clip->slack || apart > clip->slack + 0.03 * radii)
+        if (at < -clip->slack || at > run + clip->slack || apart > clip->slack + ALIGNED * radii)
             continue;
         Vec3 point = line->points[i];
         double height = foot.z;

@@ -45,7 +45,7 @@ abut_status abut_collide(int dimensions, const abut_shape *a, const abut_pose *p
 static void trace_search(const ConvexPair *pair, abut_trace *trace) {
     if (pair->a->type == ABUT_SHAPE_PLANE || pair->b->type == ABUT_SHAPE_PLANE) return;
     const abut_method method = trace->method;
-    const ConvexPair ordered = abut_out_of_order(pair) ? swap_pair(pair) : *pair;
+    const ConvexPair ordered = ordered_pair(pair);
     Narrow narrow = {.dimensions = pair->dimensions, .trace = trace};
     Gap gap;
     abut_searched_gap(&narrow, &ordered, &gap);

@@ -53,6 +53,14 @@ static inline Gap swap_gap(const Gap *gap) {
    arguments negates the normal even where several normals are right. */
 bool abut_out_of_order(const ConvexPair *pair);
 
+/* For a pair as the caller gave it. Not even the sign of a zero is left to tell the two orders
+ * apart. */
+static inline ConvexPair ordered_pair(const ConvexPair *pair) {
+    ConvexPair ordered = abut_out_of_order(pair) ? swap_pair(pair) : *pair;
+    ordered.offset = add(ordered.offset, vec3(0, 0, 0));
+    return ordered;
+}
+
 /* How far off a point may be and still count as on an edge or a face: a thousandth of the accuracy
    that is promised, plus the rounding of lengths as great as the span. */
 static inline double slack_for(double smaller_size, double span) {

@@ -37,9 +37,14 @@ typedef struct Simplex {
     double distance;
 } Simplex;
 
+static inline bool is_ball(const abut_shape *shape, int dimensions) {
+    if (shape->type != ABUT_SHAPE_ELLIPSOID) return shape->type == ABUT_SHAPE_SPHERE;
+    return shape->radii[0] == shape->radii[1] && shape->radii[0] == shape->radii[dimensions - 1];
+}
+
 static ALWAYS_INLINE Vec3 core_support(const abut_shape *shape, const Mat3 *rotation,
                                        Vec3 direction, int dimensions) {
-    if (shape->type == ABUT_SHAPE_SPHERE) return vec3(0, 0, 0);
+    if (is_ball(shape, dimensions)) return vec3(0, 0, 0);
     if (shape->type == ABUT_SHAPE_CAPSULE) {
         const Vec3 axis = rotation->axis[long_axis(dimensions)];
         return scale(axis, copysign(shape->length / 2, dot(axis, direction)));

@@ -8,17 +8,17 @@
 #include "narrow/epa_start.h"
 #include "narrow/polytope.h"
 
-enum { PATIENT_VERTICES = 80, MAX_WAITING = 128, MAX_CELL_LEVEL = 15 };
+enum { PATIENT_VERTICES = 80, MAX_WAITING = 256, MAX_CELL_LEVEL = 15 };
 
 /* How many cells are tried. A search of polytopes ends by itself; one of a ball never would. */
-enum { CURVED_CELLS = 160, POLYTOPE_CELLS = 1 << 14 };
+enum { CURVED_CELLS = 320, POLYTOPE_CELLS = 1 << 14 };
 
-static int nearest_face(const Polytope *polytope) {
+static inline int least_of(const double *distances, int count) {
     int nearest = 0;
-    double least = polytope->distances[0];
-    for (int i = 1; i < polytope->face_count; i++) {
-        nearest = polytope->distances[i] < least ? i : nearest;
-        least = MIN(polytope->distances[i], least);
+    double least = distances[0];
+    for (int i = 1; i < count; i++) {
+        nearest = distances[i] < least ? i : nearest;
+        least = MIN(distances[i], least);
     }
     return nearest;
 }
@@ -62,50 +62,85 @@ typedef struct Cell {
     double promise; /* the widest gap seen in it, once it has been tried */
 } Cell;
 
-/* A bit for each of the four planes through the cell's edges that a point is outside. */
-static uint8_t outside_cell(const Cell *cell, Vec3 point) {
+/* The search of one cell. */
+typedef struct Window {
+    Vec3 rays[4];                  /* through its corners */
+    Vec3 walls[4];                 /* outward normals of the planes through its edges */
+    uint8_t outside[MAX_VERTICES]; /* a bit for each wall that a vertex is beyond */
+    double open[MAX_FACES];        /* a face's distance, or infinity if it cannot matter */
+} Window;
+
+static void frame_window(const Cell *cell, Window *window) {
     const int axis = cell->side / 2;
-    const double depth = cell->side % 2 ? -point.at[axis] : point.at[axis];
-    const double width = 2.0 / (1 << cell->level);
-    const double left = cell->column * width - 1, bottom = cell->row * width - 1;
-    const double x = point.at[(axis + 1) % 3], y = point.at[(axis + 2) % 3];
-    return (uint8_t)((x < left * depth) | (x > (left + width) * depth) << 1 |
-                     (y < bottom * depth) << 2 | (y > (bottom + width) * depth) << 3);
+    const double width = 2.0 / (1 << cell->level), forward = cell->side % 2 ? -1 : 1;
+    for (int i = 0; i < 4; i++) {
+        const double edge = ((i < 2 ? cell->column : cell->row) + i % 2) * width - 1;
+        const Vec3 wall =
+            sub(along_axis((axis + 1 + i / 2) % 3, 1), along_axis(axis, edge * forward));
+        window->rays[i].at[axis] = forward;
+        window->rays[i].at[(axis + 1) % 3] = (cell->column + i % 2) * width - 1;
+        window->rays[i].at[(axis + 2) % 3] = (cell->row + (i >= 2)) * width - 1;
+        window->walls[i] = divide(wall, i % 2 ? length(wall) : -length(wall));
+    }
 }
 
-/* The nearest face that may reach into the cell and hide something better, or -1. Which way a face
-   lies from the origin means nothing while the origin is near it. */
-static int open_face(const Difference *difference, const Polytope *polytope,
-                     const uint8_t *outside) {
-    const double depth = -difference->best.gap;
-    double least = depth - difference->loose;
-    int nearest = -1;
-    for (int i = 0; i < polytope->face_count; i++) {
-        const uint8_t *corners = polytope->faces[i].corners;
-        const double distance = polytope->distances[i];
-        const bool elsewhere = outside[corners[0]] & outside[corners[1]] & outside[corners[2]];
-        if ((distance < least) & (!elsewhere | (distance < GRID_DOUBT)))
-            least = distance, nearest = i;
+static uint8_t walls_passed(const Window *window, Vec3 point) {
+    unsigned passed = 0;
+    for (int i = 0; i < 4; i++) passed |= (unsigned)(dot(window->walls[i], point) > 0) << i;
+    return (uint8_t)passed;
+}
+
+/* Whether the plane through the origin and some edge of a face has the whole cell outside it. */
+static bool edge_hides(const Polytope *polytope, const Face *face, const Window *window) {
+    for (int last = 2, k = 0; k < 3; last = k++) {
+        const Vec3 from = polytope->vertices[face->corners[last]].point;
+        const Vec3 inward = cross(from, sub(polytope->vertices[face->corners[k]].point, from));
+        bool hidden = true;
+        for (int i = 0; i < 4; i++) hidden &= dot(inward, window->rays[i]) < 0;
+        if (hidden) return true;
     }
-    return nearest;
+    return false;
+}
+
+/* A face matters only where it is nearer than the depth so far, which is within a circle about the
+   foot of the origin, and only if that part is in the cell. Which way a face lies from the origin
+   means nothing while the origin is all but on it. */
+static void judge_face(const Polytope *polytope, int index, double depth, Window *window) {
+    const Face *face = &polytope->faces[index];
+    const double distance = polytope->distances[index];
+    const uint8_t *outside = window->outside, *corners = face->corners;
+    double sine = 0;
+    for (int i = 0; i < 4; i++) sine = MAX(sine, dot(window->walls[i], face->normal));
+    const bool elsewhere = (outside[corners[0]] & outside[corners[1]] & outside[corners[2]]) ||
+                           distance * distance > depth * depth * (1 - sine * sine) ||
+                           edge_hides(polytope, face, window);
+    window->open[index] = elsewhere && distance > GRID_DOUBT ? INFINITY : distance;
 }
 
 /* Tells whether the cell was shown to hold nothing better. Notes its promise if not. */
 static bool clear_cell(Difference *difference, Polytope *polytope, const Vertex start[4],
                        Cell *cell) {
-    uint8_t outside[MAX_VERTICES];
+    Window window;
+    frame_window(cell, &window);
     start_polytope(polytope, start);
-    for (int i = 0; i < 4; i++) outside[i] = outside_cell(cell, polytope->vertices[i].point);
+    for (int i = 0; i < 4; i++)
+        window.outside[i] = walls_passed(&window, polytope->vertices[i].point);
+    for (int i = 0; i < 4; i++) judge_face(polytope, i, -difference->best.gap, &window);
     cell->promise = -INFINITY;
     while (polytope->vertex_count < MAX_VERTICES) {
-        const int face = open_face(difference, polytope, outside), last = polytope->vertex_count;
-        if (face < 0) return true;
+        const int face = least_of(window.open, polytope->face_count), last = polytope->vertex_count;
+        if (window.open[face] >= -difference->best.gap - difference->loose) return true;
+        window.open[face] = INFINITY;
+        if (polytope->distances[face] == INFINITY) continue;
         const Bound bound = probe_face(difference, polytope, face);
-        if (!outside_cell(cell, bound.direction)) cell->promise = MAX(cell->promise, bound.gap);
-        outside[last] = outside_cell(cell, polytope->vertices[last].point);
-        if (!expand_polytope(polytope, face) &&
-            polytope->distances[face] + difference->best.gap < -difference->loose)
-            return false;
+        if (!walls_passed(&window, bound.direction)) cell->promise = MAX(cell->promise, bound.gap);
+        window.outside[last] = walls_passed(&window, polytope->vertices[last].point);
+        if (!expand_polytope(polytope, face)) continue;
+        int fresh = face;
+        do {
+            judge_face(polytope, fresh, -difference->best.gap - difference->loose, &window);
+            fresh = polytope->faces[fresh].neighbours[1];
+        } while (fresh != face);
     }
     return false;
 }
@@ -160,7 +195,7 @@ Outcome abut_epa(Difference *difference, const Simplex *simplex, Gap *gap) {
     while (polytope.vertex_count < MAX_VERTICES) {
         const double tolerance =
             polytope.vertex_count < PATIENT_VERTICES ? difference->tight : difference->loose;
-        const int face = nearest_face(&polytope);
+        const int face = least_of(polytope.distances, polytope.face_count);
         const Bound bound = probe_face(difference, &polytope, face);
         if (polytope.distances[face] + bound.gap >= -tolerance || !expand_polytope(&polytope, face))
             return finish(&polytope, face, bound, tolerance, gap);

@@ -97,10 +97,9 @@ static void ordered_gap(Narrow *narrow, const ConvexPair *pair, Gap *gap) {
 }
 
 bool abut_convex_gap(Narrow *narrow, const ConvexPair *pair, Gap *gap) {
-    const bool swap = abut_out_of_order(pair);
-    const ConvexPair ordered = swap ? swap_pair(pair) : *pair;
+    const ConvexPair ordered = ordered_pair(pair);
     ordered_gap(narrow, &ordered, gap);
     if (!(gap->distance <= pair->margin)) return false;
-    if (swap) *gap = swap_gap(gap);
+    if (ordered.swapped) *gap = swap_gap(gap);
     return true;
 }

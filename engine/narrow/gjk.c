@@ -6,8 +6,8 @@
 
 enum { PATIENT_STEPS = 48, MAX_GJK_STEPS = 160 };
 
-static double core_radius(const abut_shape *shape) {
-    return shape->type <= ABUT_SHAPE_CAPSULE ? shape->radius : 0;
+static double core_radius(const abut_shape *shape, int dimensions) {
+    return shape->type == ABUT_SHAPE_CAPSULE || is_ball(shape, dimensions) ? shape->radius : 0;
 }
 
 static Vec3 first_direction(const Difference *difference) {
@@ -60,7 +60,7 @@ static Difference start_difference(const ConvexPair *pair, const PairScale *scal
     const double larger = scale->larger_size * difference.scale;
     difference.tight = 1e-9 * smaller + 32;
     difference.loose = difference.tight +
-                       (difference.curved ? 3e-5 * smaller + 3e-7 * larger : 1e-7 * smaller + 32);
+                       (difference.curved ? 5e-5 * smaller + 5e-7 * larger : 1e-7 * smaller + 32);
     return difference;
 }
 
@@ -99,7 +99,8 @@ static Outcome search_depth(Narrow *narrow, Difference *difference, const Simple
 
 void abut_searched_gap(Narrow *narrow, const ConvexPair *pair, Gap *gap) {
     const PairScale scale = abut_pair_scale(pair);
-    const double radius_a = core_radius(pair->a), radius_b = core_radius(pair->b);
+    const double radius_a = core_radius(pair->a, pair->dimensions);
+    const double radius_b = core_radius(pair->b, pair->dimensions);
     Difference difference = start_difference(pair, &scale, 0);
     difference.trace = narrow->trace;
     narrow->gjk_calls++;

@@ -78,7 +78,8 @@ static void revolved_patch(const abut_shape *shape, Vec3 direction, Vec3 witness
     if (radius > slack && cap_facing > FACING &&
         (half <= slack || cap_facing > dot(side, direction))) {
         disc_patch(radius, copysign(half, direction.z), copysign(1, direction.z), patch);
-    } else if (has_side && (radius <= slack || dot(side, direction) > FACING)) {
+    } else if (has_side &&
+               (radius > slack ? dot(side, direction) > FACING : fabs(direction.z) < SLOPING)) {
         set_line(patch, lower, 0, upper, 1);
         patch->radius = upper_radius;
         patch->blur = 0.03 * upper_radius;

@@ -60,6 +60,7 @@ typedef struct Rim {
 } Rim;
 
 /* Takes in the vertex after the last, which is above the given face. False if it is not, after all.
+   The first new face takes that one's place, and each has the next as its second neighbour.
    Vertices that it buries leave faces unused, whose distances become infinite. */
 static inline bool expand_polytope(Polytope *polytope, int first) {
     const uint8_t eye = (uint8_t)polytope->vertex_count;
