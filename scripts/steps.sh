@@ -8,6 +8,12 @@ run_tests() {
         --output-on-failure --no-tests=error "${@:2}"
 }
 
+# check_golden PROFILE [REGEX]: checks the golden hashes by all routes, or by those that match.
+check_golden() {
+    build "$1" golden
+    run_tests "$1" --tests-regex "^golden_(${2:-.})"
+}
+
 names=()
 packages=()
 commands=()

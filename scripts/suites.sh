@@ -9,13 +9,20 @@
 
 test_packages="$command_packages libcriterion-dev libqhull-dev"
 mpi_packages="libopenmpi-dev mpirun:openmpi-bin"
+clang_packages="$library_packages clang:clang libomp-dev"
+arm_packages="gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user"
 
 suite unit "$test_packages" 'configure portable; build portable; run_tests portable'
+suite clang "$clang_packages" 'check_golden clang'
+suite native "$library_packages" 'check_golden native host-pool'
+suite debug "$library_packages" 'check_golden debug host-pool'
+suite minimal "$clang_packages" 'check_golden minimal host-pool'
+suite aarch64 "$library_packages $arm_packages" 'check_golden aarch64 "seven-threads|host-pool"'
 suite mpi "$test_packages $mpi_packages" 'configure portable; build portable mpi_tests; ctest --test-dir build/portable/tests/mpi -C mpi --output-on-failure'
 suite package "$command_packages c++:g++ git:git dpkg-dev file" 'build portable; tests/package/run'
 suite benchmarks "$bench_packages" 'build portable benchmarks; build/portable/bench/bench_pairs --benchmark_filter=/1000/'
-suite sanitizers "$test_packages" 'build sanitizers; run_tests sanitizers -E "docs|golden_(scalar|sse2|avx2)"'
+suite sanitizers "$test_packages" 'build sanitizers; run_tests sanitizers -E "docs|golden_(plain|two|shuffled|history|scalar|sse2|avx2)"'
 
 linter format clang-format:clang-format 'sources "*.c" "*.h" "*.cpp" | xargs -0 clang-format --dry-run -Werror'
 linter shell shellcheck:shellcheck 'shell_scripts | xargs -0 shellcheck --external-sources --source-path=scripts'
-linter tidy "$test_packages $mpi_packages $bench_packages clang:clang libomp-dev clang-tidy:clang-tidy" tidy
+linter tidy "$test_packages $mpi_packages $bench_packages $clang_packages clang-tidy:clang-tidy" tidy

@@ -1,0 +1,22 @@
+# A plain program on the public API, so that it also runs under an emulator and as WebAssembly.
+add_executable(golden main.c scenes.c sections.c)
+abut_compile_options(golden)
+target_include_directories(golden PRIVATE ..)
+target_link_libraries(golden PRIVATE abut::static $<$<BOOL:${UNIX}>:m>)
+
+foreach(route IN ITEMS plain two-threads seven-threads shuffled history host-pool)
+  add_test(NAME golden_${route} COMMAND golden ${route})
+endforeach()
+
+# The narrower instruction sets, by the route that takes the most paths through the kernels.
+set(narrower_sets "")
+if(ABUT_DISPATCH)
+  list(APPEND narrower_sets scalar)
+endif()
+if("avx2" IN_LIST kernel_sets)
+  list(APPEND narrower_sets sse2 avx2)
+endif()
+foreach(set IN LISTS narrower_sets)
+  add_test(NAME golden_${set} COMMAND golden host-pool)
+  set_tests_properties(golden_${set} PROPERTIES ENVIRONMENT ABUT_SIMD=${set})
+endforeach()

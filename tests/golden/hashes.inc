@@ -1,0 +1,9 @@
+/* Written by scripts/record. */
+{0x92859556b47eaa29, 0xb2e600300f711d7a}, /* pairs */
+{0x7c43c6f81524a7ab, 0xde485cf236b75bda}, /* contacts */
+{0x5e0dfec2d88df87c, 0x8fe3bfe6f6d2bc5d}, /* concave */
+{0x6b80c437154a5343, 0x8b49ac96a286004e}, /* queries */
+{0x0143517730b1a19c, 0x798b8038da36818c}, /* sweeps */
+{0x75983cef5416c240, 0x48137e7b86e9d4d2}, /* corrected */
+{0xfa6c0b19dd8253ce, 0x2fe137f8d7d99d39}, /* settled */
+{0xf07e702ddd70a967, 0x8c8e78a7b2eecb8f}, /* dragged */

@@ -1,0 +1,197 @@
+/* What is hashed. Scenes are large enough to be cut into several jobs. */
+#include "golden.h"
+
+#include <stdlib.h>
+
+enum { QUERIES = 3000, SHAPE_QUERIES = 300 };
+
+static const size_t ROW = 3 * sizeof(double);
+static const abut_view NONE = {0};
+
+/* A scene with about this much room for each body. */
+static Recipe recipe_of(int dimensions, Mix mix, size_t count, double room) {
+    double side = 1;
+    while (side * side * (dimensions == 3 ? side : 1) < room * (double)count) side++;
+    return (Recipe){dimensions, mix, count, side, false};
+}
+
+static Recipe periodic(Recipe recipe) {
+    recipe.periodic = true;
+    return recipe;
+}
+
+void hash_pairs(Hash *hash, const Route *route, int dimensions) {
+    abut_tree *tree = make_tree(route, recipe_of(dimensions, MIX_ALIGNED_BOXES, 40000, 3));
+    const abut_pair *pairs;
+    size_t count;
+    require(abut_tree_pairs(tree, &pairs, &count));
+    for (size_t i = 0; i < count; i++) hash_integer(hash, (uint64_t)pairs[i].a << 32 | pairs[i].b);
+    hash->items += count;
+    abut_tree_destroy(tree);
+}
+
+static void detect(Hash *hash, const Route *route, Recipe recipe) {
+    abut_world *world = make_world(route, recipe);
+    const abut_contacts *contacts;
+    require(abut_world_detect(world, &contacts));
+    for (size_t i = 0; i < contacts->count; i++) {
+        const abut_contact *item = &contacts->items[i];
+        hash_ids(hash, (uint32_t[]){item->a, item->b, contacts->parts[i].a, contacts->parts[i].b},
+                 4);
+        for (int k = 0; k < 3; k++) hash_integer(hash, (uint64_t)contacts->images[i].shift[k]);
+        hash_doubles(hash, item->normal, 3);
+        hash_doubles(hash, &item->distance, 1);
+        for (uint32_t k = 0; k < item->point_count; k++) {
+            const abut_point *point = &contacts->points[item->first_point + k];
+            hash_doubles(hash, point->position, 3);
+            hash_doubles(hash, &point->distance, 1);
+            hash_integer(hash, point->feature);
+        }
+    }
+    hash_integer(hash, contacts->counters.broad_overlaps);
+    hash->items += contacts->count;
+    abut_world_destroy(world);
+}
+
+void hash_contacts(Hash *hash, const Route *route, int dimensions) {
+    detect(hash, route, periodic(recipe_of(dimensions, MIX_SPHERES, 24000, 1.5)));
+    detect(hash, route, recipe_of(dimensions, MIX_ALIGNED_BOXES, 4000, 2));
+    detect(hash, route, recipe_of(dimensions, MIX_CONVEX, 4000, 1.5));
+}
+
+void hash_concave(Hash *hash, const Route *route, int dimensions) {
+    detect(hash, route, recipe_of(dimensions, MIX_CONCAVE, 2000, 2));
+}
+
+/* Takes the status of the call that has just filled the hits. */
+static void hash_hits(Hash *hash, const abut_hits *hits, abut_status status) {
+    require(status);
+    const size_t count = hits->count;
+    for (size_t i = 0; i <= hits->query_count; i++) hash_integer(hash, hits->offsets[i]);
+    hash_ids(hash, hits->ids, count);
+    hash_ids(hash, hits->others, count);
+    hash_ids(hash, hits->parts, count);
+    hash_ids(hash, hits->other_parts, count);
+    hash_doubles(hash, hits->distances, count);
+    hash_doubles(hash, hits->times, count);
+    hash_doubles(hash, (const double *)hits->points, 3 * count);
+    hash_doubles(hash, (const double *)hits->normals, 3 * count);
+    hash->items += count;
+}
+
+void hash_queries(Hash *hash, const Route *route, int dimensions) {
+    const Recipe recipe = recipe_of(dimensions, MIX_CONCAVE, 300, 6);
+    abut_tree *tree = make_tree(route, recipe);
+    abut_world *world = make_world(route, recipe);
+    abut_hits *hits;
+    require(abut_hits_create(NULL, &hits));
+    Random random = {4};
+    double *places = random_rows(&random, QUERIES, 0, recipe.side);
+    double *ways = random_rows(&random, QUERIES, -1, 1);
+    double *corners = random_rows(&random, QUERIES, 0, 2);
+    for (int i = 0; i < 3 * QUERIES; i++) corners[i] += places[i];
+    const abut_view at = abut_f64(places, ROW), along = abut_f64(ways, ROW),
+                    max = abut_f64(corners, ROW);
+    const abut_shape shape = abut_capsule(0.2, 0.7);
+    abut_query_def def = abut_query_defaults();
+    def.details = true;
+
+    hash_hits(hash, hits, abut_tree_overlap_boxes(tree, NULL, QUERIES, at, max, hits));
+    hash_hits(hash, hits, abut_tree_nearest_to_points(tree, &def, QUERIES, at, 3, hits));
+    hash_hits(hash, hits, abut_tree_cast_rays(tree, &def, QUERIES, at, along, ABUT_ALL, hits));
+    hash_hits(hash, hits, abut_world_overlap_boxes(world, NULL, SHAPE_QUERIES, at, max, hits));
+    hash_hits(hash, hits, abut_world_overlap_points(world, &def, QUERIES, at, hits));
+    hash_hits(hash, hits,
+              abut_world_overlap_shapes(world, &def, &shape, SHAPE_QUERIES, at, NONE, hits));
+    hash_hits(hash, hits, abut_world_nearest_to_points(world, &def, SHAPE_QUERIES, at, 3, hits));
+    hash_hits(hash, hits,
+              abut_world_nearest_to_shapes(world, &def, &shape, SHAPE_QUERIES, at, NONE, 2, hits));
+    hash_hits(hash, hits,
+              abut_world_cast_rays(world, &def, QUERIES, at, along, ABUT_NEAREST, hits));
+    hash_hits(hash, hits, abut_world_cast_rays(world, NULL, QUERIES, at, along, ABUT_ANY, hits));
+    hash_hits(hash, hits,
+              abut_world_cast_shapes(world, &def, &shape, SHAPE_QUERIES, at, NONE, along,
+                                     ABUT_NEAREST, hits));
+    const uint32_t moved[] = {5, 6, 7};
+    hash_hits(hash, hits,
+              abut_world_trial_overlaps(world, NULL, 3, moved, SHAPE_QUERIES, at, NONE, hits));
+    hash_hits(hash, hits,
+              abut_world_trial_clearances(world, &def, 3, moved, SHAPE_QUERIES, at, NONE, hits));
+
+    free(places), free(ways), free(corners);
+    abut_hits_destroy(hits);
+    abut_world_destroy(world);
+    abut_tree_destroy(tree);
+}
+
+void hash_sweeps(Hash *hash, const Route *route, int dimensions) {
+    const Recipe recipe = recipe_of(dimensions, MIX_CONVEX, 1000, 8);
+    abut_world *world = make_world(route, recipe);
+    abut_hits *hits;
+    require(abut_hits_create(NULL, &hits));
+    Random random = {5};
+    double *velocities = random_rows(&random, recipe.count, -1, 1);
+    double *spins = random_rows(&random, recipe.count, -1, 1);
+    for (int k = 0; k < 3; k++) velocities[k] = spins[k] = 0; /* of the plane */
+    hash_hits(hash, hits,
+              abut_world_sweep(world, NULL, recipe.count, NULL, abut_f64(velocities, ROW),
+                               abut_f64(spins, ROW), 1, hits));
+    free(velocities), free(spins);
+    abut_hits_destroy(hits);
+    abut_world_destroy(world);
+}
+
+static void hash_positions(Hash *hash, const abut_world *world) {
+    const size_t count = abut_world_count(world);
+    double *positions = allocate(count, ROW);
+    require(abut_world_get_poses(world, count, NULL, abut_out_f64(positions, ROW),
+                                 abut_out_f64(NULL, 0)));
+    hash_doubles(hash, positions, 3 * count);
+    free(positions);
+}
+
+void hash_corrected(Hash *hash, const Route *route, int dimensions) {
+    const Recipe recipes[] = {periodic(recipe_of(dimensions, MIX_SPHERES, 12000, 2)),
+                              recipe_of(dimensions, MIX_ALIGNED_BOXES, 2000, 3),
+                              recipe_of(dimensions, MIX_CONCAVE, 150, 4)};
+    for (int i = 0; i < 3; i++) {
+        abut_world *world = make_world(route, recipes[i]);
+        abut_correct_report report;
+        require(abut_world_correct(world, NULL, &report));
+        hash_positions(hash, world);
+        hash_doubles(hash, &report.depth, 1);
+        hash->items += report.moved;
+        abut_world_destroy(world);
+    }
+}
+
+void hash_settled(Hash *hash, const Route *route, int dimensions) {
+    const Recipe recipes[] = {periodic(recipe_of(dimensions, MIX_SPHERES, 3000, 3)),
+                              recipe_of(dimensions, MIX_ALIGNED_BOXES, 5000, 4),
+                              recipe_of(dimensions, MIX_CONVEX, 400, 5)};
+    for (int i = 0; i < 3; i++) {
+        abut_world *world = make_world(route, recipes[i]);
+        const abut_settle_report *report;
+        require(abut_world_settle(world, NULL, &report));
+        hash_positions(hash, world);
+        hash_ids(hash, report->overlapping, report->overlapping_count);
+        hash->items += report->moves->count;
+        abut_world_destroy(world);
+    }
+}
+
+void hash_dragged(Hash *hash, const Route *route, int dimensions) {
+    const Recipe recipe = recipe_of(dimensions, MIX_ALIGNED_BOXES, 200, 4);
+    abut_world *world = make_world(route, recipe);
+    require(abut_world_settle(world, NULL, NULL));
+    require(abut_world_begin_drag(world, 1, (uint32_t[]){1}, NULL));
+    Random random = {6};
+    for (int move = 0; move < 8; move++) {
+        const abut_pose target = random_pose(&random, recipe.side);
+        const abut_moves *moves;
+        require(abut_world_drag(world, target.position, NULL, &moves));
+        hash_positions(hash, world);
+        hash->items += moves->count;
+    }
+    abut_world_destroy(world);
+}
