@@ -177,11 +177,9 @@ static abut_status wake_all(Clump *clump) {
     return ABUT_OK;
 }
 
-/* Whether the boxes and balls alone are more than the walls hold, so that no attempt can succeed.
- */
-static bool is_overfull(const Clump *clump) {
+bool abut_is_overfull(const Clump *clump) {
     const Rules *rules = clump->rules;
-    if (filters_in_use(rules->bodies)) return false;
+    if (!has_walls(&rules->walls) || filters_in_use(rules->bodies)) return false;
     const Vec3 room = sub(rules->walls.max, rules->walls.min);
     const double grown = rules->gap - rules->slop;
     double share = 0;
@@ -210,14 +208,14 @@ static abut_status try_attempt(Clump *clump, const Attempt *attempt, uint32_t re
 }
 
 abut_status abut_place(Clump *clump, bool *settled) {
-    if (is_overfull(clump)) return ABUT_OK;
+    if (abut_is_overfull(clump)) return ABUT_OK;
     TRY(abut_stage_create(clump->allocator, &clump->placer, sizeof(Placer)));
     Outcome outcome;
     TRY(try_attempt(clump, attempts, 0, &outcome));
     if (outcome == OUT_OF_ROOM && clump->rules->repack) {
         TRY(wake_all(clump));
-        for (size_t i = 0; i < COUNT_OF(attempts) && outcome == OUT_OF_ROOM && !is_overfull(clump);
-             i++)
+        for (size_t i = 0;
+             i < COUNT_OF(attempts) && outcome == OUT_OF_ROOM && !abut_is_overfull(clump); i++)
             TRY(try_attempt(clump, &attempts[i], attempts[i].retries, &outcome));
     }
     *settled = outcome == ALL_PLACED;

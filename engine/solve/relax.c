@@ -13,7 +13,8 @@
 #define WIDEST_TOLERANCE 0x1p-8
 #define FINEST_TOLERANCE 0x1p-17
 
-enum { MAX_RECHECKS = 8 };
+/* Overfull walls take only the passes that share the overlap out. */
+enum { MAX_RECHECKS = 8, OVERFULL_PASSES = 150 };
 
 typedef struct Motion {
     Quad home, previous;
@@ -309,7 +310,8 @@ static abut_status run_passes(Relaxer *relaxer, bool *settled) {
     Headway headway = {0, INFINITY};
     uint32_t age = 0, rechecks = 0;
     float drift = 0;
-    for (uint32_t pass = 0; pass < clump->rules->max_passes; pass++, age++) {
+    const uint32_t most = abut_is_overfull(clump) ? OVERFULL_PASSES : UINT32_MAX;
+    for (uint32_t pass = 0; pass < MIN(clump->rules->max_passes, most); pass++, age++) {
         if (is_stale(drift, age)) {
             write_positions(relaxer);
             TRY(list_pairs(relaxer));

@@ -4,7 +4,7 @@
 #include "solve/limits.h"
 #include "solve/settler.h"
 
-enum { SURVEY_GRAIN = 512, LISTED_PAIRS_A_BODY = 16 };
+enum { SURVEY_GRAIN = 512, LISTED_PAIRS_A_BODY = 16, BURIED = 256 };
 
 typedef struct Survey Survey;
 
@@ -195,13 +195,34 @@ abut_status abut_join_collisions(Settler *settler) {
     return ABUT_OK;
 }
 
-static abut_status look_for_misfit(const Survey *survey, int worker, uint32_t slot, bool *enough) {
+static bool is_buried(const Survey *survey, int worker, const Piece *piece) {
     const Rules *rules = &survey->settler->rules;
+    int clashes = 0;
+    Rivals rivals;
+    rivals_begin(&rivals, rules, piece);
+    for (uint32_t other; clashes < BURIED && rivals_next(&rivals, &other);)
+        clashes += depth_between(survey, worker, piece->slot, other, false) > rules->slop;
+    return clashes == BURIED;
+}
+
+/* A heap that found no room has too many pairs to measure. A body that is buried in one counts as
+   overlapped by its whole thickness. */
+static abut_status look_for_misfit(const Survey *survey, int worker, uint32_t slot, bool *enough) {
+    const Settler *settler = survey->settler;
+    const Rules *rules = &settler->rules;
     *enough = false;
-    if (!has_walls(&rules->walls)) return ABUT_OK;
+    if (settler->settled && !has_walls(&rules->walls)) return ABUT_OK;
     const Piece piece = abut_piece(rules, slot);
+    if (!settler->settled && !survey->pairs && is_buried(survey, worker, &piece)) {
+        double *deepest = &settler->workers[worker]->depth;
+        const double side =
+            abut_shape_shortest_side(&rules->bodies->shapes[slot], rules->dimensions);
+        *deepest = MAX(*deepest, side + rules->gap);
+        *enough = true;
+    }
     Bounds range;
-    return abut_piece_range(rules, &piece, &range) ? ABUT_OK : note_body(survey, worker, slot);
+    return *enough || !abut_piece_range(rules, &piece, &range) ? note_body(survey, worker, slot)
+                                                               : ABUT_OK;
 }
 
 static abut_status meet_as_left(const Survey *survey, int worker, uint32_t slot, uint32_t other,

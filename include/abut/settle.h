@@ -59,7 +59,9 @@ typedef struct abut_settle_report {
     size_t overlapping_count;
     const uint32_t *overlapping;
 
-    double depth;    /* the deepest overlap left among the settled bodies, counting the gap */
+    /* The deepest overlap left among the settled bodies, counting the gap. For a body that is left
+       under hundreds of others, its shortest side. */
+    double depth;
     double slop;     /* as given, or the default */
     uint32_t passes; /* of the clump that took most */
     bool cancelled;  /* then nothing has moved, and the rest of the report is empty */

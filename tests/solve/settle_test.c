@@ -188,6 +188,17 @@ Test(settle, with_no_room_it_names_the_bodies_that_still_overlap) {
     stage_free(&stage);
 }
 
+Test(settle, a_heap_with_nowhere_to_go_ends_soon_and_is_reported_whole) {
+    Crowd crowd = crowd_begin(2, 1);
+    crowd_wall(&crowd, 30);
+    for (int i = 0; i < 3000; i++) crowd_card(&crowd, 15, 15, 20, 20);
+    Stage stage = stage_of(crowd);
+    stage_settle(&stage, with_slop(0));
+    CHECK(stage.report->overlapping_count == 3000 && stage.report->depth == 20, "a wrong report");
+    check_in_walls(&stage);
+    stage_free(&stage);
+}
+
 Test(settle, a_body_that_is_too_large_for_the_walls_is_centred_and_reported) {
     Crowd crowd = crowd_begin(2, 1);
     crowd_wall(&crowd, 100);
