@@ -1,5 +1,6 @@
 /* The last resort, once pushing has jammed: lift every awake member, and put each down again where
    there is room, the hardest to fit first. */
+#include "solve/limits.h"
 #include "solve/spots.h"
 
 #include <string.h>
