@@ -1,0 +1,16 @@
+add_executable(example_embed embed.c)
+target_link_libraries(example_embed PRIVATE abut::abut)
+
+add_library(granular STATIC granular/simulation.c)
+target_include_directories(granular PUBLIC granular)
+target_link_libraries(granular PUBLIC abut_static $<$<BOOL:${UNIX}>:m>)
+add_executable(example_granular granular/main.c)
+target_link_libraries(example_granular PRIVATE granular)
+
+foreach(target example_embed granular example_granular)
+  abut_compile_options(${target})
+endforeach()
+
+add_test(NAME example_embed COMMAND example_embed)
+set_tests_properties(example_embed PROPERTIES
+  PASS_REGULAR_EXPRESSION "frame 0: 0 and 1 overlap by 0.150.*frame 4: 1 and 3")
