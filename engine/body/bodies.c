@@ -54,6 +54,7 @@ static void count_body(Bodies *bodies, uint32_t slot, int sign) {
     census->enabled += step;
     census->anchored += step * is_anchored(bodies, slot);
     census->sensors += step * !is_solid(bodies, slot);
+    census->spheres += step * (bodies->shapes[slot].type == ABUT_SHAPE_SPHERE);
     census->planes += step * is_plane(bodies, slot);
     census->concave += step * is_concave(&bodies->shapes[slot]);
     census->selective += step * (!filter->category || filter->mask != UINT64_MAX || filter->actor);

@@ -26,7 +26,7 @@ typedef struct Orientation {
 
 /* How many enabled bodies are of each kind, so that a frame can skip what none needs. */
 typedef struct Census {
-    size_t enabled, anchored, sensors, planes, concave;
+    size_t enabled, anchored, sensors, spheres, planes, concave;
     size_t selective; /* whose filter is not the default */
     size_t margins;   /* whose margin is not 0 */
 } Census;

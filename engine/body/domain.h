@@ -34,12 +34,13 @@ static inline Vec3 image_offset(const Domain *domain, abut_image image) {
     return vec3(image.shift[0] * period.x, image.shift[1] * period.y, image.shift[2] * period.z);
 }
 
-/* The image of `point` that is nearest to `near`. Swapping them gives the opposite shift. */
+/* The image of `point` that is nearest to `near`. Swapping them gives the opposite shift, and a NaN
+ * none. */
 static inline abut_image nearest_image(const Domain *domain, Vec3 near, Vec3 point) {
     abut_image image = {{0}};
     for (int k = 0; k < 3; k++) {
         const double period = domain->period.at[k], apart = near.at[k] - point.at[k];
-        if (period == 0 || fabs(apart) < 0.49 * period) continue;
+        if (period == 0 || !(fabs(apart) >= 0.49 * period)) continue;
         const double periods = clamp(apart / period, -INT32_MAX, INT32_MAX);
         image.shift[k] = (int32_t)(periods + copysign(0.5, periods));
     }

@@ -11,6 +11,7 @@ void abut_broad_free(Broad *broad) {
     const abut_allocator *allocator = &broad->runtime->allocator;
     abut_box_tree_free(&broad->tree);
     abut_seams_free(&broad->seams, allocator);
+    RELEASE(allocator, broad->balls);
     RELEASE(allocator, broad->homes);
     RELEASE(allocator, broad->overlaps);
     RELEASE(allocator, broad->tallies);
@@ -19,22 +20,44 @@ void abut_broad_free(Broad *broad) {
 abut_status abut_broad_reserve(Broad *broad) {
     const size_t count = slot_count(broad->bodies);
     TRY(abut_box_tree_reserve(&broad->tree, count, ABUT_F64));
+    TRY(RESERVE(&broad->runtime->allocator, broad->balls, count));
+    broad->balls.count = count;
     if (!broad->domain.periodic) return ABUT_OK;
     TRY(RESERVE(&broad->runtime->allocator, broad->homes, count));
     broad->homes.count = count;
     return ABUT_OK;
 }
 
-void abut_broad_write_bounds(Broad *broad, uint32_t slot) {
+static inline void write_shape_bounds(const abut_shape *shape, const Transform *transform,
+                                      int dimensions, Bounds *bounds, Ball *ball) {
+    if (shape->type == ABUT_SHAPE_SPHERE) {
+        const Ball own = {transform->position, shape->radius};
+        const Vec3 extent = vec3(own.radius, own.radius, own.radius);
+        *bounds =
+            place_bounds((Bounds){negate(extent), extent}, own.radius, own.centre, dimensions);
+        *ball = own;
+        return;
+    }
+    *bounds = abut_shape_bounds(shape, transform, dimensions);
+    *ball =
+        (Ball){shape->type == ABUT_SHAPE_PLANE ? vec3(NAN, NAN, NAN) : bounds_centre(bounds), -1};
+}
+
+void abut_broad_write_bounds(Broad *broad, const uint32_t *slots, size_t count) {
     const Bodies *bodies = broad->bodies;
-    Bounds *bounds = &broad->tree.bounds[slot];
-    *bounds =
-        abut_shape_bounds(&bodies->shapes[slot], &bodies->transforms[slot], bodies->dimensions);
-    const double growth = bounds_growth(broad->margin, bodies->margins[slot]);
-    if (growth > 0)
-        for (int k = 0; k < bodies->dimensions; k++)
-            bounds->min.at[k] -= growth, bounds->max.at[k] += growth;
-    if (broad->domain.periodic) broad->homes.items[slot] = abut_move_home(&broad->domain, bounds);
+    const int dimensions = bodies->dimensions;
+    Bounds *bounds = broad->tree.bounds;
+    for (size_t i = 0; i < count; i++)
+        write_shape_bounds(&bodies->shapes[slots[i]], &bodies->transforms[slots[i]], dimensions,
+                           &bounds[slots[i]], &broad->balls.items[slots[i]]);
+    if (broad->margin > 0 || bodies->census.margins > 0)
+        for (size_t i = 0; i < count; i++) {
+            const double growth = bounds_growth(broad->margin, bodies->margins[slots[i]]);
+            for (int k = 0; k < dimensions; k++)
+                bounds[slots[i]].min.at[k] -= growth, bounds[slots[i]].max.at[k] += growth;
+        }
+    for (size_t i = 0; broad->domain.periodic && i < count; i++)
+        broad->homes.items[slots[i]] = abut_move_home(&broad->domain, &bounds[slots[i]]);
 }
 
 static void note_change(Broad *broad) {
@@ -50,14 +73,14 @@ void abut_broad_touch(Broad *broad, Batch batch) {
 void abut_broad_place(Broad *broad, uint32_t slot) {
     const Bodies *bodies = broad->bodies;
     const Layer layer = is_anchored(bodies, slot) ? LAYER_FIXED : LAYER_MOVING;
-    if (body_id(bodies, slot) != NO_ID) abut_broad_write_bounds(broad, slot);
+    if (body_id(bodies, slot) != NO_ID) abut_broad_write_bounds(broad, &slot, 1);
     abut_box_tree_place(&broad->tree, slot, is_enabled(bodies, slot) ? layer : LAYER_NONE);
     note_change(broad);
 }
 
 void abut_broad_move(Broad *broad, uint32_t slot, Vec3 position) {
     broad->bodies->transforms[slot].position = position;
-    abut_broad_write_bounds(broad, slot);
+    abut_broad_write_bounds(broad, &slot, 1);
     abut_broad_touch(broad, (Batch){&slot, 1});
 }
 
@@ -71,7 +94,7 @@ static abut_status update_span(void *data, Span span) {
     for (size_t row = span.begin; row < span.end; row++) {
         const uint32_t slot = batch_slot(update->batch, row);
         if (body_id(update->broad->bodies, slot) != NO_ID)
-            abut_broad_write_bounds(update->broad, slot);
+            abut_broad_write_bounds(update->broad, &slot, 1);
     }
     return ABUT_OK;
 }
@@ -93,9 +116,4 @@ abut_status abut_broad_refresh(const Broad *broad) {
     }
     lock_release(&shared->lock);
     return status;
-}
-
-Vec3 abut_bounds_middle(const Broad *broad, uint32_t slot) {
-    return sub(bounds_centre(&broad->tree.bounds[slot]),
-               image_offset(&broad->domain, broad->homes.items[slot]));
 }

@@ -7,6 +7,7 @@
 
 #include "base/lock.h"
 #include "body/filters.h"
+#include "broad/ball.h"
 #include "broad/periodic.h"
 
 typedef struct Broad {
@@ -19,6 +20,7 @@ typedef struct Broad {
     bool anchored_pairs;
 
     BoxTree tree;
+    ARRAY(Ball) balls;       /* by slot, written with the bounds */
     ARRAY(abut_image) homes; /* by slot, under a period: the image that the tree holds */
     Seams seams;
     Pairs overlaps; /* by id */
@@ -53,7 +55,7 @@ void abut_broad_move(Broad *broad, uint32_t slot, Vec3 position);
 void abut_broad_update(Broad *broad, Batch batch);
 
 /* Its two halves, for a job that writes transforms itself. Jobs may share the first. */
-void abut_broad_write_bounds(Broad *broad, uint32_t slot);
+void abut_broad_write_bounds(Broad *broad, const uint32_t *slots, size_t count);
 void abut_broad_touch(Broad *broad, Batch batch);
 
 /* Brings the hierarchies up to date, as searches need. Many readers may call it at once: one does
@@ -82,23 +84,12 @@ bool abut_reaches_plane(const Broad *broad, uint32_t a, uint32_t b);
 size_t abut_keep_overlaps(const Broad *broad, const abut_pair *pairs, size_t count, abut_pair *kept,
                           uint64_t *filtered);
 
-/* Under a period: the centre of a body's bounds, where the host has it. */
-Vec3 abut_bounds_middle(const Broad *broad, uint32_t slot);
-
-/* The same, without a look at the bounds of a shape that is symmetric about its position. */
-static inline Vec3 body_middle(const Broad *broad, uint32_t slot) {
-    const abut_shape *shape = &broad->bodies->shapes[slot];
-    return has_geometry(shape) || shape->type == ABUT_SHAPE_CONE
-               ? abut_bounds_middle(broad, slot)
-               : broad->bodies->transforms[slot].position;
-}
-
 /* The image of b that is nearest to a, both where the host has them: no shift in an open space or
    for a plane. It goes by the centres of their bounds. */
 static inline abut_image abut_pair_image(const Broad *broad, uint32_t a, uint32_t b) {
-    if (!broad->domain.periodic || is_plane(broad->bodies, a) || is_plane(broad->bodies, b))
-        return (abut_image){{0}};
-    return nearest_image(&broad->domain, body_middle(broad, a), body_middle(broad, b));
+    if (!broad->domain.periodic) return (abut_image){{0}};
+    return nearest_image(&broad->domain, broad->balls.items[a].centre,
+                         broad->balls.items[b].centre);
 }
 
 /* Where b is for its contact with a. */

@@ -1,8 +1,12 @@
 #include "contact/collider.h"
 
-/* Fewer pairs than the first wake no thread, and a chunk has about the second at least. A concave
-   pair can cost as much as hundreds of others. */
-enum { PARALLEL_PAIRS = 4096, CHUNK_PAIRS = 256, CONCAVE_WEIGHT = 16, CHUNKS_A_THREAD = 32 };
+#include "contact/balls.h"
+
+/* Less work than the first wakes no thread, and a chunk has about the second at least. The unit is
+   a convex pair, and a pair costs CONCAVE_WEIGHT times more for each concave shape in it. */
+enum { PARALLEL_WORK = 4096, CHUNK_WORK = 256, CONCAVE_WEIGHT = 8, CHUNKS_A_THREAD = 32 };
+
+enum { CACHED_BODIES = 8192 };
 
 void abut_collider_free(Collider *collider, const abut_allocator *allocator) {
     for (size_t i = 0; i < collider->chunks.count; i++)
@@ -28,9 +32,11 @@ typedef struct Filling {
     ContactList *list;
     abut_counters *counters;
     ConcaveScratch *scratch;
+    const uint32_t *ids; /* by slot; null if the items name slots */
     Narrow narrow;
 
     PairBatch batch;
+    const abut_image *batch_images;
     abut_pair pairs[PAIR_BATCH];
     double margins[PAIR_BATCH];
     Vec3 shifts[PAIR_BATCH];
@@ -64,10 +70,12 @@ static void load_batch(Filling *filling, const abut_pair *pairs, size_t count) {
 }
 
 /* Ids need not follow space, so in a large world each pair's second body is far off in memory. */
-static void prefetch_bodies(const Bodies *bodies, const abut_pair *pairs, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        prefetch(&bodies->shapes[pairs[i].b]);
-        prefetch(&bodies->transforms[pairs[i].b]);
+static void prefetch_bodies(const Broad *broad, bool balls, const abut_pair *pairs, size_t count) {
+    for (size_t i = 0; (balls || broad->domain.periodic) && i < count; i++)
+        prefetch(&broad->balls.items[pairs[i].b]);
+    for (size_t i = 0; !balls && i < count; i++) {
+        prefetch(&broad->bodies->shapes[pairs[i].b]);
+        prefetch(&broad->bodies->transforms[pairs[i].b]);
     }
 }
 
@@ -83,9 +91,7 @@ static void append_manifolds(Filling *filling, const abut_manifold *manifolds, c
                              size_t count) {
     ContactList *list = filling->list;
     const unsigned columns = filling->request.columns;
-    const Slots *slots = &filling->broad->bodies->slots;
-    const uint32_t *ids =
-        slots->displaced && !filling->request.for_solver ? slots->ids.items : NULL;
+    const uint32_t *ids = filling->ids;
     const abut_pair *pairs = filling->batch.pairs;
     const size_t first = list->items.count;
     abut_contact *items = list->items.items + first;
@@ -110,10 +116,8 @@ static void append_manifolds(Filling *filling, const abut_manifold *manifolds, c
     }
     for (size_t i = 0; columns & WITH_IMAGES && i < count; i++)
         list->images.items[first + i] =
-            filling->batch.shifts ? filling->images[rows[i]] : (abut_image){{0}};
-    if (columns & WITH_PARTS) memset(list->parts.items + first, 0, count * sizeof(abut_parts));
-    if (columns & WITH_TRACKS) memset(list->tracks.items + first, 0, count * sizeof(uint64_t));
-    abut_list_resize(list, columns, first + count, next_point);
+            filling->batch.shifts ? filling->batch_images[rows[i]] : (abut_image){{0}};
+    abut_list_extend(list, columns, first + count, next_point);
 }
 
 static abut_status append_convex(Filling *filling, size_t begin, size_t end) {
@@ -169,6 +173,29 @@ static abut_status collide_batch(Filling *filling) {
     return append_convex(filling, done, found->count);
 }
 
+/* For a world that is nearly all spheres: their runs of rows take a short cut, and the rows between
+   go as batches of their own. */
+static abut_status collide_mostly_balls(Filling *filling) {
+    const PairBatch whole = filling->batch;
+    const Ball *balls = filling->broad->balls.items;
+    const BallBatch job = {balls, &whole, filling->images, filling->ids, filling->request.columns};
+    for (size_t first = 0, end; first < whole.count; first = end) {
+        TRY(make_room(filling, whole.count - first));
+        end = first = abut_collide_balls(&job, first, filling->list);
+        while (end < whole.count &&
+               !(is_sphere(&balls[whole.pairs[end].a]) && is_sphere(&balls[whole.pairs[end].b])))
+            end++;
+        if (end == first) break;
+        filling->batch.pairs = whole.pairs + first, filling->batch.count = end - first;
+        filling->batch.margins = whole.margins ? whole.margins + first : NULL;
+        filling->batch.shifts = whole.shifts ? whole.shifts + first : NULL;
+        filling->batch_images = filling->images + first;
+        TRY(collide_batch(filling));
+    }
+    filling->batch = whole;
+    return ABUT_OK;
+}
+
 static abut_status fill_chunk(void *data, Span span) {
     const Collision *collision = data;
     const Broad *broad = collision->broad;
@@ -183,8 +210,11 @@ static abut_status fill_chunk(void *data, Span span) {
     filling.broad = broad;
     filling.request = collision->request;
     filling.list = &chunk->list;
+    filling.batch_images = filling.images;
     filling.counters = &chunk->counters;
     filling.scratch = &collider->scratches.items[span.worker];
+    filling.ids =
+        bodies->slots.displaced && !filling.request.for_solver ? bodies->slots.ids.items : NULL;
     filling.narrow = (Narrow){.dimensions = bodies->dimensions};
     filling.batch = (PairBatch){.shapes = bodies->shapes,
                                 .transforms = bodies->transforms,
@@ -199,11 +229,15 @@ static abut_status fill_chunk(void *data, Span span) {
     /* Room for a contact a pair spares the list from growing as more of them come to touch. */
     TRY(abut_list_reserve(&chunk->list, &broad->runtime->allocator, collision->request.columns,
                           end - begin, end - begin + (size_t)PAIR_BATCH * ABUT_MAX_POINTS));
-    for (size_t first = begin; first < end; first += PAIR_BATCH) {
-        const size_t count = MIN(end - first, PAIR_BATCH);
-        prefetch_bodies(bodies, collision->pairs + first, count);
-        load_batch(&filling, collision->pairs + first, count);
-        if (filling.batch.count > 0) TRY(collide_batch(&filling));
+    const bool balls =
+        bodies->census.spheres >= bodies->census.enabled - bodies->census.enabled / 8;
+    for (size_t first = begin, next; first < end; first = next) {
+        next = MIN(end, first + PAIR_BATCH);
+        if (slot_count(bodies) > CACHED_BODIES)
+            prefetch_bodies(broad, balls, collision->pairs + next, MIN(end - next, PAIR_BATCH));
+        load_batch(&filling, collision->pairs + first, next - first);
+        if (filling.batch.count > 0)
+            TRY(balls ? collide_mostly_balls(&filling) : collide_batch(&filling));
     }
     chunk->counters.gjk_calls = filling.narrow.gjk_calls;
     chunk->counters.epa_calls = filling.narrow.epa_calls;
@@ -211,16 +245,23 @@ static abut_status fill_chunk(void *data, Span span) {
     return ABUT_OK;
 }
 
+static uint64_t work_of(const Bodies *bodies, const abut_pair *pairs, size_t count) {
+    if (bodies->census.concave == 0 || count >= PARALLEL_WORK) return count;
+    uint64_t work = 0;
+    for (size_t i = 0; i < count; i++)
+        work += (uint64_t)(is_concave(&bodies->shapes[pairs[i].a]) ? CONCAVE_WEIGHT : 1) *
+                (is_concave(&bodies->shapes[pairs[i].b]) ? CONCAVE_WEIGHT : 1);
+    return work;
+}
+
 /* The number of chunks changes only when the work has changed by half, since new chunks allocate.
  */
-static abut_status plan_chunks(Collider *collider, const Broad *broad, size_t pairs) {
-    const Runtime *runtime = broad->runtime;
+static abut_status plan_chunks(Collider *collider, const Runtime *runtime, uint64_t work) {
     const abut_allocator *allocator = &runtime->allocator;
-    const uint64_t work = (uint64_t)pairs * (broad->bodies->census.concave ? CONCAVE_WEIGHT : 1);
     size_t count = collider->chunk_count;
     const size_t wanted =
-        (size_t)MIN(work / CHUNK_PAIRS, (uint64_t)runtime->threads * CHUNKS_A_THREAD);
-    if (runtime->threads == 1 || work < (count > 1 ? PARALLEL_PAIRS / 2 : PARALLEL_PAIRS))
+        (size_t)MIN(work / CHUNK_WORK, (uint64_t)runtime->threads * CHUNKS_A_THREAD);
+    if (runtime->threads == 1 || work < (count > 1 ? PARALLEL_WORK / 2 : PARALLEL_WORK))
         count = 1;
     else if (wanted >= 2 * count || 2 * wanted < count)
         count = wanted;
@@ -234,7 +275,7 @@ static abut_status plan_chunks(Collider *collider, const Broad *broad, size_t pa
 
 abut_status abut_collide_pairs(Collider *collider, const Broad *broad, CollideRequest request,
                                const abut_pair *pairs, size_t count) {
-    TRY(plan_chunks(collider, broad, count));
+    TRY(plan_chunks(collider, broad->runtime, work_of(broad->bodies, pairs, count)));
     Collision collision = {collider, broad, request, pairs, count};
     TRY(abut_parallel_for(broad->runtime, collider->chunk_count, 1, fill_chunk, &collision));
 

@@ -33,6 +33,13 @@ void abut_list_resize(ContactList *list, unsigned columns, size_t items, size_t 
     list->previous.count = columns & WITH_PREVIOUS ? items : 0;
 }
 
+void abut_list_extend(ContactList *list, unsigned columns, size_t items, size_t points) {
+    const size_t first = list->items.count, count = items - first;
+    if (columns & WITH_PARTS) memset(list->parts.items + first, 0, count * sizeof(abut_parts));
+    if (columns & WITH_TRACKS) memset(list->tracks.items + first, 0, count * sizeof(uint64_t));
+    abut_list_resize(list, columns, items, points);
+}
+
 void abut_list_paste(ContactList *whole, const ContactList *part, size_t item, size_t point) {
     for (size_t i = 0; i < part->items.count; i++) {
         whole->items.items[item + i] = part->items.items[i];

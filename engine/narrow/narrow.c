@@ -1,5 +1,6 @@
 /* One pair at a time, and in batches. */
 #include "narrow/pair_kernels.h"
+#include "narrow/spheres.h"
 
 typedef enum PairKind { PAIR_SPHERES, PAIR_CAPSULES, PAIR_BOXES, PAIR_OTHER } PairKind;
 
@@ -10,19 +11,8 @@ static PairKind pair_kind(const abut_shape *a, const abut_shape *b, int dimensio
     return a->type == ABUT_SHAPE_BOX && dimensions == 3 ? PAIR_BOXES : PAIR_OTHER;
 }
 
-/* Spheres with one centre part along x, the smaller one backwards. */
 static inline bool spheres_gap(const ConvexPair *pair, Gap *gap) {
-    const double a = pair->a->radius, b = pair->b->radius, square = dot(pair->offset, pair->offset);
-    double apart = sqrt(square);
-    if (square > TINY_SQUARE) {
-        gap->normal = divide(pair->offset, apart);
-    } else {
-        gap->normal = direction_or(pair->offset, vec3(a > b ? -1 : 1, 0, 0));
-        apart = dot(gap->normal, pair->offset);
-    }
-    gap->distance = apart - (a + b);
-    gap->arm_a = scale(gap->normal, a);
-    gap->arm_b = scale(gap->normal, -b);
+    *gap = gap_of_spheres(pair->offset, pair->a->radius, pair->b->radius);
     return gap->distance <= pair->margin;
 }
 
@@ -156,9 +146,8 @@ static void sort_pairs(const PairBatch *batch, int dimensions, Sorted *sorted,
                                pair->transform_a->position);
         const PairKind kind = pair_kind(pair->a, pair->b, dimensions);
         if (kind == PAIR_SPHERES) {
-            const double reach = pair->a->radius + pair->b->radius + fabs(pair->margin);
             const bool near =
-                dot(pair->offset, pair->offset) <= reach * reach * 1.000001 + TINY_SQUARE;
+                spheres_are_near(pair->offset, pair->a->radius, pair->b->radius, pair->margin);
             sorted->wanted[row] = near;
             sorted->of_kind[PAIR_SPHERES][spheres] = pair;
             spheres += near;

@@ -60,7 +60,7 @@ static Vec3 disc_extent(const Mat3 *rotation) {
 }
 
 /* The same for a primitive that is symmetric about its centre. */
-static Vec3 turned_extent(const abut_shape *shape, const Mat3 *rotation, int dimensions) {
+static inline Vec3 turned_extent(const abut_shape *shape, const Mat3 *rotation, int dimensions) {
     const Vec3 *axis = rotation->axis;
     if (shape->type == ABUT_SHAPE_BOX) {
         const Mat3 folded = {{vec3_abs(axis[0]), vec3_abs(axis[1]), vec3_abs(axis[2])}};
@@ -90,8 +90,6 @@ Bounds abut_turned_bounds(const abut_shape *shape, const Mat3 *rotation, int dim
     return (Bounds){vec3_min(apex, sub(negate(apex), rim)), vec3_max(apex, sub(rim, apex))};
 }
 
-#define ROUNDING (4 * DBL_EPSILON)
-
 static Bounds plane_bounds(const abut_shape *shape, const Transform *transform, int dimensions) {
     const Plane plane = abut_turned_plane(shape, &transform->rotation, dimensions);
     const Vec3 far = vec3(INFINITY, INFINITY, dimensions == 3 ? INFINITY : 0);
@@ -100,7 +98,7 @@ static Bounds plane_bounds(const abut_shape *shape, const Transform *transform, 
     if (plane.normal.at[(k + 1) % 3] != 0 || plane.normal.at[(k + 2) % 3] != 0) return bounds;
     const double position = transform->position.at[k];
     const double edge = position + plane.offset * plane.normal.at[k];
-    const double pad = ROUNDING * (fabs(position) + fabs(plane.offset));
+    const double pad = BOUNDS_ROUNDING * (fabs(position) + fabs(plane.offset));
     if (plane.normal.at[k] > 0)
         bounds.max.at[k] = edge + pad;
     else
@@ -110,15 +108,14 @@ static Bounds plane_bounds(const abut_shape *shape, const Transform *transform, 
 
 Bounds abut_shape_bounds(const abut_shape *shape, const Transform *transform, int dimensions) {
     if (shape->type == ABUT_SHAPE_PLANE) return plane_bounds(shape, transform, dimensions);
-    Bounds bounds = abut_turned_bounds(shape, &transform->rotation, dimensions);
-    const double extent = largest_part(vec3_max(negate(bounds.min), bounds.max));
-    for (int k = 0; k < 3; k++) {
-        const double position = transform->position.at[k];
-        const double pad = ROUNDING * (fabs(position) + extent);
-        bounds.min.at[k] = k < dimensions ? position + (bounds.min.at[k] - pad) : 0;
-        bounds.max.at[k] = k < dimensions ? position + (bounds.max.at[k] + pad) : 0;
+    if (shape->type == ABUT_SHAPE_BOX || shape->type == ABUT_SHAPE_CAPSULE) {
+        const Vec3 extent = turned_extent(shape, &transform->rotation, dimensions);
+        return place_bounds((Bounds){negate(extent), extent}, largest_part(extent),
+                            transform->position, dimensions);
     }
-    return bounds;
+    const Bounds turned = abut_turned_bounds(shape, &transform->rotation, dimensions);
+    return place_bounds(turned, largest_part(vec3_max(negate(turned.min), turned.max)),
+                        transform->position, dimensions);
 }
 
 double abut_shape_reach(const abut_shape *shape, int dimensions) {

@@ -63,6 +63,16 @@ Plane abut_turned_plane(const abut_shape *plane, const Mat3 *rotation, int dimen
    one that faces along an axis. In 2D, z is 0. */
 Bounds abut_shape_bounds(const abut_shape *shape, const Transform *transform, int dimensions);
 
+#define BOUNDS_ROUNDING 0x1p-50
+
+/* Its last step: moves turned bounds, whose furthest side is `extent` away, and pads them. */
+static inline Bounds place_bounds(Bounds turned, double extent, Vec3 position, int dimensions) {
+    const Vec3 pad = scale(add(vec3_abs(position), vec3(extent, extent, extent)), BOUNDS_ROUNDING);
+    Bounds bounds = {add(position, sub(turned.min, pad)), add(position, add(turned.max, pad))};
+    if (dimensions == 2) bounds.min.z = bounds.max.z = 0;
+    return bounds;
+}
+
 /* Turned about the origin but not moved, with nothing added for rounding. Not for a plane. */
 Bounds abut_turned_bounds(const abut_shape *shape, const Mat3 *rotation, int dimensions);
 

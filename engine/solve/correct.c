@@ -223,7 +223,7 @@ static abut_status follow_span(void *data, Span span) {
         const uint32_t slot = corrector->shifted.items[i];
         if (!(corrector->marks.items[slot] & MOVED)) note(&moved, slot);
         corrector->marks.items[slot] = MOVED;
-        abut_broad_write_bounds(correction->broad, slot);
+        abut_broad_write_bounds(correction->broad, &slot, 1);
     }
     hand_in(&moved);
     return ABUT_OK;

@@ -1,7 +1,7 @@
 /* Setting poses, which a host does for every body in every frame, and reading them. */
 #include "world/world.h"
 
-enum { POSE_GRAIN = 4096 };
+enum { POSE_GRAIN = 4096, POSE_BLOCK = 64 };
 
 typedef struct Posing {
     abut_world *world;
@@ -94,26 +94,42 @@ static bool stays_put(const Posing *posing, size_t row, uint32_t slot) {
     /* NOLINTEND(bugprone-suspicious-memory-comparison) */
 }
 
+/* Each loop is free of the others' branches, and what it writes is still in the cache for the next.
+ */
+static ALWAYS_INLINE void write_block(const Posing *posing, const uint32_t *rows,
+                                      const uint32_t *slots, size_t count, int dimensions) {
+    const abut_view positions = posing->positions, rotations = posing->rotations;
+    Transform *transforms = posing->world->bodies.transforms;
+    Orientation *orientations = posing->world->bodies.orientations;
+    for (size_t i = 0; positions.rows && i < count; i++)
+        transforms[slots[i]].position = view_vec3(positions, rows[i], dimensions);
+    for (size_t i = 0; rotations.rows && i < count; i++) {
+        const Orientation orientation = orientation_at(rotations, rows[i], dimensions);
+        orientations[slots[i]] = orientation;
+        transforms[slots[i]].rotation = rotation_of(&orientation, dimensions);
+    }
+    abut_broad_write_bounds(&posing->world->broad, slots, count);
+}
+
 static abut_status write_span(void *data, Span span) {
     const Posing *posing = data;
-    const abut_view positions = posing->positions, rotations = posing->rotations;
-    Bodies *bodies = &posing->world->bodies;
-    const int dimensions = bodies->dimensions;
+    const Bodies *bodies = &posing->world->bodies;
     uint32_t changes = 0;
-    for (size_t row = span.begin; row < span.end; row++) {
-        const uint32_t slot = batch_slot(posing->batch, row);
-        if (posing->changed) {
-            if (is_anchored(bodies, slot) && stays_put(posing, row, slot)) continue;
-            posing->changed[span.begin + changes++] = slot;
+    for (size_t row = span.begin; row < span.end;) {
+        uint32_t rows[POSE_BLOCK], slots[POSE_BLOCK];
+        size_t count = 0;
+        for (; row < span.end && count < POSE_BLOCK; row++) {
+            const uint32_t slot = batch_slot(posing->batch, row);
+            if (posing->changed) {
+                if (is_anchored(bodies, slot) && stays_put(posing, row, slot)) continue;
+                posing->changed[span.begin + changes++] = slot;
+            }
+            rows[count] = (uint32_t)row, slots[count++] = slot;
         }
-        Transform *transform = &bodies->transforms[slot];
-        if (positions.rows) transform->position = view_vec3(positions, row, dimensions);
-        if (rotations.rows) {
-            const Orientation orientation = orientation_at(rotations, row, dimensions);
-            bodies->orientations[slot] = orientation;
-            transform->rotation = rotation_of(&orientation, dimensions);
-        }
-        abut_broad_write_bounds(&posing->world->broad, slot);
+        if (bodies->dimensions == 3)
+            write_block(posing, rows, slots, count, 3);
+        else
+            write_block(posing, rows, slots, count, 2);
     }
     if (posing->changed) posing->tallies[span.index] = changes;
     return ABUT_OK;

@@ -88,6 +88,27 @@ static abut_body_def any_body(Random *random, int dimensions, double side) {
     return body;
 }
 
+Test(detect, a_world_of_nearly_all_spheres_matches_abut_collide) {
+    Random random = {6};
+    for (int scene = 0; scene < 8; scene++) {
+        abut_world_def def = reporting_def(2 + scene % 2);
+        def.period[0] = scene & 2 ? 6 : 0;
+        abut_world *world = world_from(def);
+        for (uint32_t i = 0; i < 200; i++) {
+            abut_body_def body = random_body(&random, def.dimensions, 6);
+            if (i % 16) body.shape = abut_sphere(0.25 * random_below(&random, 3));
+            if (i == 100) body = body_at(abut_plane(0, 1, 0, 1), 0, 0, 0);
+            if (scene & 4) body.margin = 0.125 * random_below(&random, 2);
+            /* On a grid, many share a centre or just touch. */
+            for (int k = 0; k < 3 && i % 2; k++)
+                body.pose.position[k] = floor(body.pose.position[k]);
+            add_body(world, scene % 3 ? i : i * 9973, body);
+        }
+        cr_assert_gt(detect_and_check(world)->count, 50);
+        abut_world_destroy(world);
+    }
+}
+
 Test(detect, matches_abut_collide_under_random_edits) {
     enum { IDS = 90 };
     Random random = {3};

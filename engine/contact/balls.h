@@ -1,0 +1,18 @@
+/* Pairs of spheres, from the broad phase's balls straight into a list. */
+#pragma once
+
+#include "broad/ball.h"
+#include "contact/list.h"
+#include "narrow/narrow.h"
+
+typedef struct BallBatch {
+    const Ball *balls;
+    const PairBatch *batch;   /* for its pairs, margins and shifts */
+    const abut_image *images; /* by row, with the shifts */
+    const uint32_t *ids;      /* by slot; null to name the slots */
+    unsigned columns;
+} BallBatch;
+
+/* Appends the contacts of a batch's rows from `first` up to one that is not two spheres, and gives
+   that row. The list must have room for a contact and a point a row. */
+size_t abut_collide_balls(const BallBatch *job, size_t first, ContactList *list);
