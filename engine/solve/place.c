@@ -2,6 +2,7 @@
    there is room, the hardest to fit first. */
 #include "solve/limits.h"
 #include "solve/spots.h"
+#include "solve/limits.h"
 
 #include <string.h>
 
