@@ -80,14 +80,7 @@ abut_status abut_inquiry_poses(Inquiry *inquiry, abut_view positions, abut_view 
     if (!rotations.rows) return ABUT_OK;
     TRY(abut_open_view("rotations", &rotations, rows, inquiry->dimensions == 3 ? 4 : 1));
     inquiry->rotations = rotations;
-    if (inquiry->dimensions == 2) return abut_check_finite("rotations", rotations, 0, rows, 1);
-    for (size_t i = 0; i < rows; i++) {
-        double quaternion[4];
-        for (int k = 0; k < 4; k++) quaternion[k] = view_number(rotations, i, k);
-        const char *fault = abut_quaternion_fault(quaternion);
-        if (fault) return INVALID("rotations, row %zu: %s", i, fault);
-    }
-    return ABUT_OK;
+    return abut_check_rotations(rotations, 0, rows, inquiry->dimensions);
 }
 
 abut_status abut_inquiry_directions(Inquiry *inquiry, abut_view directions) {

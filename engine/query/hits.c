@@ -29,6 +29,7 @@ void abut_hits_destroy(abut_hits *hits) {
     RELEASE(&allocator, own->marks);
     RELEASE(&allocator, own->marked);
     RELEASE(&allocator, own->placements);
+    RELEASE(&allocator, own->groups);
     RELEASE(&allocator, own->boxes);
     abut_bvh_free(&own->swept, &allocator);
     abut_builder_free(&own->builder, &allocator);

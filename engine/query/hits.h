@@ -30,6 +30,7 @@ typedef struct Placement {
     Transform transform;
     Bounds bounds;
     uint32_t slot;
+    uint64_t barred; /* in a trial: bit i if a filter parts it from the body i + 1 rows before */
     abut_image home; /* in a sweep: the image whose swept box is in the hierarchy */
 } Placement;
 
@@ -47,7 +48,8 @@ typedef struct Hits {
     Indices marked; /* the slots whose mark is not 0 */
 
     ARRAY(Placement) placements;
-    ARRAY(Box) boxes; /* by row: where a query starts, or what a body sweeps */
+    ARRAY(Node) groups; /* of a trial's bodies, four by four */
+    ARRAY(Box) boxes;   /* by row: where a query starts, or what a body sweeps */
     Bvh swept;
     Builder builder;
 } Hits;

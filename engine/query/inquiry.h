@@ -37,6 +37,7 @@ typedef struct Inquiry {
     abut_view positions, rotations, directions, spins, min, max;
     const uint32_t *moved_ids; /* of a trial or a sweep; null means 0..moved_count-1 */
     size_t moved_count;
+    size_t still_in[2]; /* of a trial: how many bodies of each layer it does not move */
     double time_step;
 
     const uint32_t *marks; /* by slot; null if no body has one */

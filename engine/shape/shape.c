@@ -148,10 +148,23 @@ abut_status abut_check_pose(const char *name, const abut_pose *pose, int dimensi
     return fault ? INVALID("%s: %s", name, fault) : ABUT_OK;
 }
 
+abut_status abut_check_rotations(abut_view rotations, size_t begin, size_t end, int dimensions) {
+    if (dimensions == 2) return abut_check_finite("rotations", rotations, begin, end, 1);
+    for (size_t row = begin; row < end; row++) {
+        const double x = view_number(rotations, row, 0), y = view_number(rotations, row, 1);
+        const double z = view_number(rotations, row, 2), w = view_number(rotations, row, 3);
+        if (fabs((x * x + y * y) + (z * z + w * w) - 1) < 1e-3) continue;
+        const char *fault = abut_quaternion_fault((const double[4]){x, y, z, w});
+        if (fault) return INVALID("rotations, row %zu: %s", row, fault);
+    }
+    return ABUT_OK;
+}
+
 abut_status abut_check_points(const char *name, abut_view points, size_t count, int dimensions) {
     static const Faults faults[] = VECTOR_FAULTS("");
     for (size_t row = 0; row < count; row++) {
         const Vec3 point = view_vec3(points, row, dimensions);
+        if (fabs(point.x) + fabs(point.y) + fabs(point.z) <= ABUT_MAX_LENGTH) continue;
         const char *fault = vector_fault(point.at, 3, faults);
         if (fault) return INVALID("%s, row %zu: %s", name, row, fault);
     }

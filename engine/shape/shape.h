@@ -20,6 +20,9 @@ abut_status abut_check_pose(const char *name, const abut_pose *pose, int dimensi
 /* Refuses the first of `count` rows of an opened view that is not finite or is past the limit. */
 abut_status abut_check_points(const char *name, abut_view points, size_t count, int dimensions);
 
+/* The same for rows [begin, end) of quaternions, or in 2D of angles. */
+abut_status abut_check_rotations(abut_view rotations, size_t begin, size_t end, int dimensions);
+
 static inline bool has_geometry(const abut_shape *shape) {
     return shape->type >= ABUT_SHAPE_HULL;
 }

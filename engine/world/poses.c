@@ -37,19 +37,6 @@ static abut_status check_positions(abut_view view, Span span, int dimensions) {
     return ABUT_OK;
 }
 
-static abut_status check_rotations(abut_view view, Span span, int dimensions) {
-    if (dimensions == 2) return abut_check_finite("rotations", view, span.begin, span.end, 1);
-    for (size_t row = span.begin; row < span.end; row++) {
-        const Orientation q = orientation_at(view, row, 3);
-        const double square =
-            (q.at[0] * q.at[0] + q.at[1] * q.at[1]) + (q.at[2] * q.at[2] + q.at[3] * q.at[3]);
-        if (fabs(square - 1) < 1e-3) continue;
-        const char *fault = abut_quaternion_fault(q.at);
-        if (fault) return INVALID("rotations, row %zu: %s", row, fault);
-    }
-    return ABUT_OK;
-}
-
 static abut_status check_fits(const Posing *posing, Span span) {
     const Bodies *bodies = &posing->world->bodies;
     const int dimensions = bodies->dimensions;
@@ -77,7 +64,8 @@ static abut_status check_span(void *data, Span span) {
     const Posing *posing = data;
     const int dimensions = posing->world->def.dimensions;
     if (posing->positions.rows) TRY(check_positions(posing->positions, span, dimensions));
-    if (posing->rotations.rows) TRY(check_rotations(posing->rotations, span, dimensions));
+    if (posing->rotations.rows)
+        TRY(abut_check_rotations(posing->rotations, span.begin, span.end, dimensions));
     return posing->world->broad.domain.periodic ? check_fits(posing, span) : ABUT_OK;
 }
 

@@ -87,6 +87,44 @@ Test(trial, overlaps_and_clearances_are_those_of_brute_force) {
     }
 }
 
+Test(trial, many_bodies_agree_with_brute_force_while_one_is_ignored) {
+    enum { LINKS = 70, POSTS = 200, CHAINS = 60 };
+    static abut_pose poses[CHAINS][LINKS];
+    Stage stage = {.dimensions = 3, .random = {7}};
+    abut_world *world = stage_world(&stage, 2);
+    for (int i = 0; i < LINKS + POSTS; i++) add_body(world, abut_sphere(0.03), random_pose(&stage));
+    for (int i = 0; i < CHAINS * LINKS; i++) poses[i / LINKS][i % LINKS] = random_pose(&stage);
+    abut_query_def def = abut_query_defaults();
+    def.margin = 0.13;
+    def.ignored = &(uint32_t){5};
+    def.ignored_count = 1;
+    const abut_view positions = positions_of(poses[0]), none = abut_f64(NULL, 0);
+    abut_hits *overlaps = new_hits(), *gaps = new_hits();
+    CHECK_OK(
+        abut_world_trial_overlaps(world, &def, LINKS, NULL, CHAINS, positions, none, overlaps));
+    CHECK_OK(abut_world_trial_clearances(world, &def, LINKS, NULL, CHAINS, positions, none, gaps));
+    cr_assert(overlaps->count > 10 && overlaps->count < CHAINS - 10, "%zu", overlaps->count);
+
+    double posts[LINKS + POSTS][3];
+    CHECK_OK(abut_world_get_poses(world, LINKS + POSTS, NULL, abut_out_f64(posts[0], 0),
+                                  abut_out_f64(NULL, 0)));
+    for (int i = 0; i < CHAINS; i++) {
+        double least = INFINITY;
+        for (int a = 0; a < LINKS; a++)
+            for (int b = a + 1; b < LINKS + POSTS && a != 5; b++) {
+                const double *p = poses[i][a].position,
+                             *q = b < LINKS ? poses[i][b].position : posts[b];
+                if (b != 5)
+                    least = fmin(least, hypot(hypot(p[0] - q[0], p[1] - q[1]), p[2] - q[2]) - 0.06);
+            }
+        CHECK_NEAR(gaps->distances[i], least, 1e-12);
+        CHECK(overlaps->offsets[i + 1] - overlaps->offsets[i] == (least <= def.margin), "%d", i);
+    }
+    abut_hits_destroy(overlaps);
+    abut_hits_destroy(gaps);
+    abut_world_destroy(world);
+}
+
 Test(trial, a_moved_body_leaves_its_old_place_and_keeps_its_filter) {
     abut_world *world = world_of_one(2, abut_sphere(1), abut_pose_at(0, 0, 0));
     add_body(world, abut_sphere(1), abut_pose_at(10, 0, 0));

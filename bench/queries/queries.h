@@ -1,0 +1,68 @@
+/* The scenes that every engine is asked about. */
+#pragma once
+
+#include "support/bodies.h"
+#include "support/harness.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A sphere of radius size[0], a box with these edges, or a capsule along z of radius size[0] and
+   length size[1]. */
+typedef struct Solid {
+    Form form;
+    float size[3];
+    BodyPose pose;
+} Solid;
+
+/* It ends at origin + travel. */
+typedef struct Segment {
+    float origin[3], travel[3];
+} Segment;
+
+/* The result is the sum, over the rays, of the share of each that lies before its first hit. */
+typedef struct RayScene {
+    size_t solid_count, ray_count;
+    Solid *solids;
+    Segment *rays;
+} RayScene;
+
+enum { LINKS = 20 };
+
+/* A link never collides with the next. The result is how many trials collide, or with `clearance`
+   the sum of the least gaps of those that do not. */
+typedef struct ArmScene {
+    bool clearance;
+    size_t obstacle_count, trial_count;
+    Solid *obstacles;
+    Solid link;
+    BodyPose (*trials)[LINKS];
+} ArmScene;
+
+/* An engine whose work on a scene is one timed call. */
+typedef struct Asker {
+    void *(*create)(const void *scene, int threads);
+    double (*ask)(void *state, const void *scene);
+    void (*destroy)(void *state);
+} Asker;
+
+/* Anchored bodies, with ids from 0. */
+abut_world *world_of_solids(const Solid *solids, size_t count, int threads);
+
+void add_ray_engine(const char *name, const Asker *asker);
+void add_arm_engine(const char *name, const Asker *asker);
+
+#ifdef __cplusplus
+}
+
+template <class Engine, class Scene, auto... options>
+constexpr Asker asker_of = {[](const void *scene, int) -> void * {
+                                return new Engine(*static_cast<const Scene *>(scene), options...);
+                            },
+                            [](void *state, const void *scene) {
+                                return static_cast<Engine *>(state)->ask(
+                                    *static_cast<const Scene *>(scene));
+                            },
+                            [](void *state) { delete static_cast<Engine *>(state); }};
+#endif
