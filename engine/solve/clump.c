@@ -71,8 +71,9 @@ static abut_status admit(Clump *clump) {
                            .mass = clump->rules->bodies->masses[piece.slot],
                            .priority = clump->rules->bodies->priorities[piece.slot]};
         set_stride(clump, member);
+        clump->claimed += lookup_find(clump->claims, piece.slot) != NOT_FOUND;
     }
-    return ABUT_OK;
+    return is_outnumbered(clump) ? ABUT_LIMIT_EXCEEDED : ABUT_OK;
 }
 
 /* The median is that of the leading bits, which order positive doubles as their values do. */
@@ -97,6 +98,7 @@ abut_status abut_clump_load(Clump *clump, const uint32_t *slots, size_t count) {
     clump->members.count = clump->keys.count = 0;
     clump->seed_count = count;
     clump->size = 0;
+    clump->claimed = 0;
     clump->passes = 0;
     lookup_clear(&clump->by_slot);
     TRY(abut_lookup_reserve(&clump->by_slot, clump->allocator, 2 * count));

@@ -44,6 +44,12 @@ typedef struct Clump {
     Caliper *calipers; /* by worker of that runtime */
     Watch *watch;
 
+    /* By slot, the group of each seed of this round. A clump that meets more of other groups' seeds
+       than it has of its own gives up, and unwinds as a failure does: they must be settled as one.
+     */
+    const Lookup *claims;
+    size_t claimed;
+
     ARRAY(Member) members, spare;
     Lookup by_slot;
     size_t seed_count;
@@ -112,6 +118,10 @@ static inline Vec3 jitter(size_t index, int dimensions) {
         point.at[k] = 2 * (turns - floor(turns)) - 1;
     }
     return point;
+}
+
+static inline bool is_outnumbered(const Clump *clump) {
+    return clump->claimed > 2 * clump->seed_count + 32;
 }
 
 static inline abut_status clump_report(const Clump *clump, double share) {

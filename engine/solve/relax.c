@@ -352,5 +352,6 @@ abut_status abut_relax(Clump *clump, bool *settled) {
     if (status == ABUT_OK) status = run_passes(clump->relaxer, settled);
     if (!*settled) move_to_allowed(clump);
     /* A crowd with too many pairs to list can still be placed. */
-    return status == ABUT_LIMIT_EXCEEDED && !clump->watch->cancelled ? ABUT_OK : status;
+    const bool unwinding = clump->watch->cancelled || is_outnumbered(clump);
+    return status == ABUT_LIMIT_EXCEEDED && !unwinding ? ABUT_OK : status;
 }

@@ -34,6 +34,7 @@ abut_status abut_settler_prepare(Settler **made, const Rules *rules, abut_progre
         Clump *clump = &settler->workers[i]->clump;
         clump->rules = &settler->rules, clump->allocator = allocator;
         clump->calipers = caliper, clump->watch = &settler->watch;
+        clump->claims = &settler->claims;
     }
     return ABUT_OK;
 }
@@ -60,6 +61,7 @@ void abut_settler_destroy(Settler *settler) {
     RELEASE(allocator, settler->owners);
     RELEASE(allocator, settler->keys);
     RELEASE(allocator, settler->overlapping);
+    abut_lookup_free(&settler->claims, allocator);
     abut_grouper_free(&settler->grouper, allocator);
     abut_sorter_free(&settler->sorter, allocator);
     abut_journal_free(&settler->journal, allocator);
@@ -102,6 +104,42 @@ static abut_status form_groups(Settler *settler) {
     return ABUT_OK;
 }
 
+static abut_status claim_seeds(Settler *settler) {
+    lookup_clear(&settler->claims);
+    if (settler->groups.count == 1) return ABUT_OK;
+    TRY(abut_lookup_reserve(&settler->claims, &settler->runtime->allocator, settler->seeds.count));
+    for (uint32_t index = 0; index < settler->groups.count; index++) {
+        const Group *group = &settler->groups.items[index];
+        for (uint32_t i = 0; i < group->seed_count; i++)
+            lookup_add(&settler->claims, settler->seeds.items[group->first_seed + i], index);
+    }
+    return ABUT_OK;
+}
+
+/* Settles the worker's clump, and keeps its moves, or else the groups that it must join. */
+static abut_status solve_clump(Settler *settler, Worker *worker, uint32_t index) {
+    Clump *clump = &worker->clump;
+    Group *group = &settler->groups.items[index];
+    TRY(abut_clump_load(clump, &settler->seeds.items[group->first_seed], group->seed_count));
+    const abut_status status = abut_clump_settle(clump, &group->settled);
+    group->passes = clump->passes;
+    group->gave_up = is_outnumbered(clump);
+    if (!group->gave_up) TRY(status);
+
+    for (size_t i = 0; i < clump->members.count; i++) {
+        const Member *member = &clump->members.items[i];
+        if (group->gave_up) {
+            const uint32_t other = lookup_find(&settler->claims, member->piece.slot);
+            if (other != NOT_FOUND) TRY(note_collision(worker, (abut_pair){index, other}));
+        } else if (member->piece.moved) {
+            TRY(PUSH(clump->allocator, worker->moves,
+                     (Move){member->origin, member->piece.position, member->piece.slot}));
+            group->move_count++;
+        }
+    }
+    return ABUT_OK;
+}
+
 typedef struct Round {
     Settler *settler;
     bool repeated;  /* then an earlier round may have settled some of the seeds */
@@ -124,18 +162,7 @@ static abut_status solve_group(void *data, Span span) {
     const uint32_t given = group->seed_count;
     *group = (Group){group->first_seed, count, (uint32_t)span.worker, (uint32_t)worker->moves.count,
                      .settled = true};
-    if (count) {
-        TRY(abut_clump_load(clump, seeds, count));
-        TRY(abut_clump_settle(clump, &group->settled));
-        group->passes = clump->passes;
-        for (size_t i = 0; i < clump->members.count; i++) {
-            const Member *member = &clump->members.items[i];
-            if (!member->piece.moved) continue;
-            TRY(PUSH(clump->allocator, worker->moves,
-                     (Move){member->origin, member->piece.position, member->piece.slot}));
-            group->move_count++;
-        }
-    }
+    if (count) TRY(solve_clump(settler, worker, (uint32_t)(round->first + span.index)));
     TRY(clump->calipers->status);
     settler->watch.done += given;
     return watch_report(&settler->watch, 0);
@@ -152,7 +179,8 @@ static abut_status solve_groups(Settler *settler, bool repeated) {
     const size_t threads = (size_t)settler->runtime->threads;
     const Group *groups = settler->groups.items;
     size_t left = settler->seeds.count;
-    for (size_t i = 0; i < threads; i++) settler->workers[i]->moves.count = 0;
+    for (size_t i = 0; i < threads; i++)
+        settler->workers[i]->moves.count = settler->workers[i]->collisions.count = 0;
     settler->watch.total = left, settler->watch.done = 0;
 
     for (size_t first = 0, end; first < settler->groups.count; first = end) {
@@ -204,19 +232,23 @@ static abut_status try_moves(Settler *settler) {
     return ABUT_OK;
 }
 
+static uint64_t group_weight(const Group *group) {
+    return group->gave_up ? group->seed_count : group->move_count;
+}
+
 /* Keeps the results that stand, takes back the rest, and labels their seeds for the next round.
    Each set of groups keeps one result or becomes one group, so rounds come to an end. */
 static abut_status judge_groups(Settler *settler) {
     Group *groups = settler->groups.items;
     for (uint32_t i = 0; i < settler->groups.count; i++)
-        groups[set_of(&settler->sets, i)].joint_moves += groups[i].move_count;
+        groups[set_of(&settler->sets, i)].joint_weight += group_weight(&groups[i]);
 
     settler->keys.count = 0;
     for (uint32_t index = 0; index < settler->groups.count; index++) {
         const Group *group = &groups[index];
         const uint32_t first = set_of(&settler->sets, index);
-        const bool dominant =
-            3 * (uint64_t)groups[first].move_count >= 2 * groups[first].joint_moves;
+        const bool dominant = !groups[first].gave_up &&
+                              3 * group_weight(&groups[first]) >= 2 * groups[first].joint_weight;
         if (dominant && index == first) {
             settler->passes = MAX(settler->passes, group->passes);
             settler->settled &= group->settled;
@@ -250,6 +282,7 @@ abut_status abut_settle_seeds(Settler *settler) {
         settler->watch.span = 0.9 * (1 - settler->watch.start);
         TRY(abut_broad_refresh(settler->rules.broad));
         TRY(form_groups(settler));
+        TRY(claim_seeds(settler));
         TRY(solve_groups(settler, repeated));
         TRY(try_moves(settler));
         if (settler->groups.count > 1) TRY(abut_join_collisions(settler));

@@ -14,8 +14,8 @@ typedef struct Group {
     uint32_t first_seed, seed_count;
     uint32_t worker, first_move, move_count;
     uint32_t passes;
-    bool settled;
-    uint64_t joint_moves; /* for the first of groups that collide, those of them all */
+    bool settled, gave_up;
+    uint64_t joint_weight; /* for the first of groups that collide, that of them all */
 } Group;
 
 typedef struct Move {
@@ -28,7 +28,7 @@ typedef struct Worker {
     ARRAY(Move) moves;
     Indices slots; /* that a survey has noted */
     Lookup noted;
-    Pairs collisions; /* of groups */
+    Pairs collisions; /* of groups, as a round finds them */
     double depth;
 } Worker;
 
@@ -42,6 +42,7 @@ typedef struct Settler {
     Indices seeds, spare_seeds; /* slots, group by group */
     Grouper grouper;
     ARRAY(Group) groups;
+    Lookup claims;
     Indices sets;   /* of groups that collide */
     Indices owners; /* by entry of the journal: the group whose move is being tried */
     Keys keys;
@@ -61,6 +62,15 @@ typedef struct Settler {
 static inline uint32_t owner_of(const Settler *settler, uint32_t slot) {
     const uint32_t entry = lookup_find(&settler->journal.by_slot, slot);
     return entry == NOT_FOUND ? NO_GROUP : settler->owners.items[entry];
+}
+
+/* The same two tend to come many times in a row. */
+static inline abut_status note_collision(Worker *worker, abut_pair groups) {
+    Pairs *found = &worker->collisions;
+    if (found->count > 0 && found->items[found->count - 1].a == groups.a &&
+        found->items[found->count - 1].b == groups.b)
+        return ABUT_OK;
+    return PUSH(worker->clump.allocator, *found, groups);
 }
 
 /* Makes one at its first use, and readies it for a call under these rules. */

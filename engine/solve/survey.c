@@ -100,7 +100,7 @@ static abut_status note_body(const Survey *survey, int index, uint32_t slot) {
 static void clear_findings(Settler *settler) {
     for (int i = 0; i < settler->runtime->threads; i++) {
         Worker *worker = settler->workers[i];
-        worker->slots.count = worker->collisions.count = 0;
+        worker->slots.count = 0;
         worker->depth = 0;
         lookup_clear(&worker->noted);
     }
@@ -174,17 +174,12 @@ static abut_status meet_as_result(const Survey *survey, int worker, uint32_t slo
     if (groups.a == groups.b || groups.a == NO_GROUP || groups.b == NO_GROUP ||
         depth_between(survey, worker, slot, other, true) <= settler->rules.slop)
         return ABUT_OK;
-    Pairs *found = &settler->workers[worker]->collisions;
-    if (found->count > 0 && found->items[found->count - 1].a == groups.a &&
-        found->items[found->count - 1].b == groups.b)
-        return ABUT_OK;
-    return PUSH(&settler->runtime->allocator, *found, groups);
+    return note_collision(settler->workers[worker], groups);
 }
 
 abut_status abut_join_collisions(Settler *settler) {
     Batch moved;
     TRY(moved_bodies(settler, &moved));
-    clear_findings(settler);
     TRY(run_survey((Survey){settler, moved, look_for_owner, meet_as_result},
                    settler->seeds.count > 1024 + settler->rules.bodies->slots.live / 8));
     for (int i = 0; i < settler->runtime->threads; i++) {
@@ -200,8 +195,10 @@ static bool is_buried(const Survey *survey, int worker, const Piece *piece) {
     int clashes = 0;
     Rivals rivals;
     rivals_begin(&rivals, rules, piece);
-    for (uint32_t other; clashes < BURIED && rivals_next(&rivals, &other);)
-        clashes += depth_between(survey, worker, piece->slot, other, false) > rules->slop;
+    for (uint32_t other; clashes < BURIED && rivals_next(&rivals, &other);) {
+        const Piece rival = abut_piece(rules, other);
+        clashes += pieces_clash(&survey->settler->calipers.items[worker], piece, &rival);
+    }
     return clashes == BURIED;
 }
 

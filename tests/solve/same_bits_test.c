@@ -76,6 +76,18 @@ Test(same_bits, a_clump_ends_the_same_whatever_else_the_world_holds) {
     stage_free(&together);
 }
 
+Test(same_bits, a_field_of_heaps_is_settled_as_one) {
+    Crowd crowd = crowd_begin(2, 1);
+    for (int i = 0; i < 3600; i++) crowd_card(&crowd, 160 * (i % 6), 160 * (i / 6 % 6), 20, 20);
+    Stage stage = settled(crowd, with_slop(0));
+    /* They fill a square of 1,200, where the heaps stood in one of 800. */
+    for (size_t id = 0; id < crowd.count; id++)
+        CHECK(hypot(at(&stage, id)[0] - crowd.bodies[id].pose.position[0],
+                    at(&stage, id)[1] - crowd.bodies[id].pose.position[1]) < 400,
+              "card %zu went far", id);
+    stage_free(&stage);
+}
+
 Test(same_bits, clumps_that_grow_into_each_other_end_clean) {
     for (uint64_t seed = 0; seed < 20; seed++) {
         Crowd crowd = crowd_begin(2, seed);
