@@ -1,3 +1,6 @@
+# The golden hashes need no test framework, and are all that a cross build runs.
+add_subdirectory(golden)
+
 if(NOT CMAKE_CROSSCOMPILING)
   find_package(PkgConfig QUIET)
   if(PKG_CONFIG_FOUND)
@@ -26,6 +29,7 @@ endfunction()
 
 # A folder that needs more than that says so in a CMakeLists.txt of its own.
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
+list(REMOVE_ITEM folders golden)
 foreach(folder IN LISTS folders)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
