@@ -1,8 +1,8 @@
 /* Written by scripts/record. */
 {0x92859556b47eaa29, 0xb2e600300f711d7a}, /* pairs */
-{0x7c43c6f81524a7ab, 0xde485cf236b75bda}, /* contacts */
-{0x5e0dfec2d88df87c, 0x8fe3bfe6f6d2bc5d}, /* concave */
-{0x6b80c437154a5343, 0x8b49ac96a286004e}, /* queries */
+{0x7c43c6f81524a7ab, 0xb3574106780b0143}, /* contacts */
+{0xe264454a5a32f063, 0x0c958c1e68738d92}, /* concave */
+{0x9ac3b050f020a3f2, 0x853845c8944df437}, /* queries */
 {0x0143517730b1a19c, 0x798b8038da36818c}, /* sweeps */
 {0x75983cef5416c240, 0x48137e7b86e9d4d2}, /* corrected */
 {0xfa6c0b19dd8253ce, 0x2fe137f8d7d99d39}, /* settled */
