@@ -19,10 +19,10 @@ typedef struct Domain {
 #define MAX_PERIODS 1e9
 
 static inline bool is_within_periods(const Domain *domain, Vec3 point, double periods) {
-    bool within = true;
-    for (int k = 0; k < 3; k++)
-        within &= domain->period.at[k] == 0 || fabs(point.at[k]) <= periods * domain->period.at[k];
-    return within;
+    const Vec3 period = domain->period;
+    return (period.x == 0 || fabs(point.x) <= periods * period.x) &&
+           (period.y == 0 || fabs(point.y) <= periods * period.y) &&
+           (period.z == 0 || fabs(point.z) <= periods * period.z);
 }
 
 /* Null if a body fits with `growth` added on every side, or else the cause. */
@@ -34,17 +34,18 @@ static inline Vec3 image_offset(const Domain *domain, abut_image image) {
     return vec3(image.shift[0] * period.x, image.shift[1] * period.y, image.shift[2] * period.z);
 }
 
+static inline int32_t nearest_shift(double apart, double period) {
+    if (period == 0 || !(fabs(apart) >= 0.49 * period)) return 0;
+    const double periods = clamp(apart / period, -INT32_MAX, INT32_MAX);
+    return (int32_t)(periods + copysign(0.5, periods));
+}
+
 /* The image of `point` that is nearest to `near`. Swapping them gives the opposite shift, and a NaN
  * none. */
 static inline abut_image nearest_image(const Domain *domain, Vec3 near, Vec3 point) {
-    abut_image image = {{0}};
-    for (int k = 0; k < 3; k++) {
-        const double period = domain->period.at[k], apart = near.at[k] - point.at[k];
-        if (period == 0 || !(fabs(apart) >= 0.49 * period)) continue;
-        const double periods = clamp(apart / period, -INT32_MAX, INT32_MAX);
-        image.shift[k] = (int32_t)(periods + copysign(0.5, periods));
-    }
-    return image;
+    const Vec3 apart = sub(near, point), period = domain->period;
+    return (abut_image){{nearest_shift(apart.x, period.x), nearest_shift(apart.y, period.y),
+                         nearest_shift(apart.z, period.z)}};
 }
 
 /* The shortest vector from one point to any image of another. */

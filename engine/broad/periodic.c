@@ -120,10 +120,13 @@ static abut_status walk_subtree(SeamWalk *walk, uint32_t top) {
         for (; met; met &= met - 1) {
             const abut_pair children = {a->child[lowest_bit(met) / 4],
                                         b->child[lowest_bit(met) % 4]};
-            if (a->height > 0)
-                stack[depth++] = children;
-            else
+            if (a->height == 0) {
                 TRY(confirm(walk, children.a, children.b));
+                continue;
+            }
+            prefetch(&shifted->nodes.items[children.a]);
+            prefetch(&still->nodes.items[children.b]);
+            stack[depth++] = children;
         }
     }
     return ABUT_OK;
@@ -152,8 +155,9 @@ static abut_status cross_layers(Crossing *crossing, Layer shifted, Layer still) 
     Indices *tops = &crossing->seams->tops;
     TRY(RESERVE(&tree->runtime->allocator, *tops, (size_t)TOP_NODES + 4));
     tops->items[0] = bvh->root, tops->count = 1;
+    const bool shared = tree->runtime->threads > 1 && bvh->items >= PARALLEL_ITEMS;
     /* Round after round, a node is replaced by its first child and the others are appended. */
-    for (size_t next = 0, round = 1; bvh->items >= PARALLEL_ITEMS && tops->count < TOP_NODES;) {
+    for (size_t next = 0, round = 1; shared && tops->count < TOP_NODES;) {
         const Node *node = &bvh->nodes.items[tops->items[next]];
         if (node->height == 0) break;
         tops->items[next] = node->child[0];

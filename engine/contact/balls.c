@@ -17,6 +17,7 @@ static ALWAYS_INLINE size_t collide_rows(const BallBatch *job, size_t first, Con
     uint32_t rows[PAIR_BATCH];
     size_t end = first, near = 0;
     for (; end < count; end++) {
+        if (end < job->coming_count) prefetch(&balls[job->coming[end].b]);
         const Ball *a = &balls[pairs[end].a], *b = &balls[pairs[end].b];
         if (!is_sphere(a) || !is_sphere(b)) break;
         rows[near] = (uint32_t)end;

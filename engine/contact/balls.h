@@ -11,6 +11,8 @@ typedef struct BallBatch {
     const abut_image *images; /* by row, with the shifts */
     const uint32_t *ids;      /* by slot; null to name the slots */
     unsigned columns;
+    const abut_pair *coming; /* the next batch, whose balls are fetched meanwhile */
+    size_t coming_count;
 } BallBatch;
 
 /* Appends the contacts of a batch's rows from `first` up to one that is not two spheres, and gives

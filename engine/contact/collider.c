@@ -62,18 +62,17 @@ static void load_batch(Filling *filling, const abut_pair *pairs, size_t count) {
     for (size_t i = 0; filling->batch.margins && i < count; i++)
         filling->margins[i] = pair_margin(bodies, broad->margin, pairs[i].a, pairs[i].b);
     for (size_t i = 0; filling->batch.shifts && i < count; i++) {
-        filling->images[i] = abut_pair_image(broad, pairs[i].a, pairs[i].b);
-        filling->shifts[i] = image_offset(&broad->domain, filling->images[i]);
+        const abut_image image = abut_pair_image(broad, pairs[i].a, pairs[i].b);
+        filling->images[i] = image;
+        filling->shifts[i] = image_offset(&broad->domain, image);
     }
     filling->batch.pairs = pairs, filling->batch.count = count;
     filling->counters->broad_overlaps += count;
 }
 
 /* Ids need not follow space, so in a large world each pair's second body is far off in memory. */
-static void prefetch_bodies(const Broad *broad, bool balls, const abut_pair *pairs, size_t count) {
-    for (size_t i = 0; (balls || broad->domain.periodic) && i < count; i++)
-        prefetch(&broad->balls.items[pairs[i].b]);
-    for (size_t i = 0; !balls && i < count; i++) {
+static void prefetch_bodies(const Broad *broad, const abut_pair *pairs, size_t count) {
+    for (size_t i = 0; i < count; i++) {
         prefetch(&broad->bodies->shapes[pairs[i].b]);
         prefetch(&broad->bodies->transforms[pairs[i].b]);
     }
@@ -175,10 +174,13 @@ static abut_status collide_batch(Filling *filling) {
 
 /* For a world that is nearly all spheres: their runs of rows take a short cut, and the rows between
    go as batches of their own. */
-static abut_status collide_mostly_balls(Filling *filling) {
+static abut_status collide_mostly_balls(Filling *filling, const abut_pair *coming,
+                                        size_t coming_count) {
     const PairBatch whole = filling->batch;
     const Ball *balls = filling->broad->balls.items;
-    const BallBatch job = {balls, &whole, filling->images, filling->ids, filling->request.columns};
+    const BallBatch job = {
+        balls,  &whole,      filling->images, filling->ids, filling->request.columns,
+        coming, coming_count};
     for (size_t first = 0, end; first < whole.count; first = end) {
         TRY(make_room(filling, whole.count - first));
         end = first = abut_collide_balls(&job, first, filling->list);
@@ -233,11 +235,13 @@ static abut_status fill_chunk(void *data, Span span) {
         bodies->census.spheres >= bodies->census.enabled - bodies->census.enabled / 8;
     for (size_t first = begin, next; first < end; first = next) {
         next = MIN(end, first + PAIR_BATCH);
-        if (slot_count(bodies) > CACHED_BODIES)
-            prefetch_bodies(broad, balls, collision->pairs + next, MIN(end - next, PAIR_BATCH));
+        const abut_pair *coming = collision->pairs + next;
+        const size_t coming_count =
+            slot_count(bodies) > CACHED_BODIES ? MIN(end - next, PAIR_BATCH) : 0;
+        if (!balls) prefetch_bodies(broad, coming, coming_count);
         load_batch(&filling, collision->pairs + first, next - first);
-        if (filling.batch.count > 0)
-            TRY(balls ? collide_mostly_balls(&filling) : collide_batch(&filling));
+        if (filling.batch.count == 0) continue;
+        TRY(balls ? collide_mostly_balls(&filling, coming, coming_count) : collide_batch(&filling));
     }
     chunk->counters.gjk_calls = filling.narrow.gjk_calls;
     chunk->counters.epa_calls = filling.narrow.epa_calls;

@@ -6,7 +6,7 @@
 #include "solve/limits.h"
 
 enum { MOVED = 1, SHIFTED = 2 }; /* marks: in this call, and in this pass */
-enum { STEP_GRAIN = 512, SLOT_GRAIN = 8192, PARALLEL_STEPS = 16384, NOTE_BATCH = 512 };
+enum { STEP_GRAIN = 512, SLOT_GRAIN = 8192, PARALLEL_STEPS = 16384, NOTE_BATCH = 512, AHEAD = 8 };
 
 void abut_corrector_free(Corrector *corrector, const abut_allocator *allocator) {
     abut_collider_free(&corrector->collider, allocator);
@@ -149,15 +149,32 @@ static abut_status push_apart(const Correction *correction, Notes *shifted, int 
     return ABUT_OK;
 }
 
+static const abut_contact *contact_at(const Correction *correction, size_t place) {
+    const size_t index = correction->order ? (uint32_t)correction->order[place] : place;
+    return &correction->corrector->contacts.items.items[index];
+}
+
+static void prefetch_body(const Correction *correction, uint32_t slot) {
+    const Bodies *bodies = correction->bodies;
+    prefetch(&bodies->transforms[slot]);
+    prefetch(&bodies->shapes[slot]);
+    prefetch(&bodies->masses[slot]);
+    prefetch(&bodies->priorities[slot]);
+    prefetch(&correction->corrector->origins.items[slot]);
+}
+
 static abut_status push_span(void *data, Span span) {
     Correction *correction = data;
-    const abut_contact *contacts = correction->corrector->contacts.items.items;
     Notes shifted;
     begin_notes(&shifted, correction->corrector->shifted.items, &correction->shifted);
     abut_status status = ABUT_OK;
     for (size_t i = span.begin; i < span.end && status == ABUT_OK; i++) {
-        const size_t index = correction->order ? (uint32_t)correction->order[i] : i;
-        status = push_apart(correction, &shifted, span.worker, &contacts[index]);
+        if (i + (size_t)2 * AHEAD < span.end) {
+            prefetch(contact_at(correction, i + (size_t)2 * AHEAD));
+            prefetch_body(correction, contact_at(correction, i + AHEAD)->a);
+            prefetch_body(correction, contact_at(correction, i + AHEAD)->b);
+        }
+        status = push_apart(correction, &shifted, span.worker, contact_at(correction, i));
     }
     hand_in(&shifted);
     return status;
@@ -223,8 +240,9 @@ static abut_status follow_span(void *data, Span span) {
         const uint32_t slot = corrector->shifted.items[i];
         if (!(corrector->marks.items[slot] & MOVED)) note(&moved, slot);
         corrector->marks.items[slot] = MOVED;
-        abut_broad_write_bounds(correction->broad, &slot, 1);
     }
+    abut_broad_write_bounds(correction->broad, corrector->shifted.items + span.begin,
+                            span.end - span.begin);
     hand_in(&moved);
     return ABUT_OK;
 }

@@ -38,15 +38,17 @@ static abut_status check_positions(abut_view view, Span span, int dimensions) {
 }
 
 static abut_status check_fits(const Posing *posing, Span span) {
+    const Broad *broad = &posing->world->broad;
     const Bodies *bodies = &posing->world->bodies;
     const int dimensions = bodies->dimensions;
     for (size_t row = span.begin; row < span.end; row++) {
-        /* A body that is not turned is as wide as it was. */
-        if (!posing->rotations.rows &&
-            is_within_periods(&posing->world->broad.domain,
-                              view_vec3(posing->positions, row, dimensions), MAX_PERIODS))
-            continue;
+        /* A body that is not turned is as wide as it was, and so is a sphere. */
         const uint32_t slot = batch_slot(posing->batch, row);
+        if ((!posing->rotations.rows || is_sphere(&broad->balls.items[slot])) &&
+            (!posing->positions.rows ||
+             is_within_periods(&broad->domain, view_vec3(posing->positions, row, dimensions),
+                               MAX_PERIODS)))
+            continue;
         Transform transform = bodies->transforms[slot];
         if (posing->positions.rows)
             transform.position = view_vec3(posing->positions, row, dimensions);
@@ -112,6 +114,7 @@ static abut_status write_span(void *data, Span span) {
                 if (is_anchored(bodies, slot) && stays_put(posing, row, slot)) continue;
                 posing->changed[span.begin + changes++] = slot;
             }
+            prefetch(&bodies->shapes[slot]);
             rows[count] = (uint32_t)row, slots[count++] = slot;
         }
         if (bodies->dimensions == 3)
