@@ -1,9 +1,6 @@
 /* The contacts of a concave pair, from those of its parts. See meeting.h. */
 #include "narrow/part_walk.h"
 
-/* The cosine within which a ghost is read as a contact with the face, at no further cost. */
-#define NEARLY_FACE 0.95
-
 /* What the walk has seen so far. */
 typedef struct Gathering {
     const Meeting *meeting;
@@ -27,74 +24,9 @@ static bool is_ball_on_mesh(const Meeting *meeting) {
     return meeting->sides[0].mesh && meeting->sides[1].shape->type == ABUT_SHAPE_SPHERE;
 }
 
-/* A child is judged in the middle of the contact, since its rim may well meet another child. */
-static bool leaves_side(const Meeting *meeting, const Piece *piece, int side,
-                        const abut_manifold *manifold, Vec3 normal) {
-    Vec3 point = witness(manifold, 0, side);
-    if (piece->side->compound) {
-        for (int i = 1; i < manifold->point_count; i++)
-            point = add(point, witness(manifold, i, side));
-        point = divide(point, manifold->point_count);
-    }
-    return abut_is_exposed(meeting, piece->side, piece->index, point, leaving(side, normal), false);
-}
-
-/* Gives a normal that cannot be told from a face's that face's very bits. */
-static void snap_to_face(const Meeting *meeting, const Piece pieces[2], abut_manifold *manifold) {
-    for (int k = 0; k < 2; k++) {
-        const Vec3 face = leaving(k, pieces[k].normal),
-                   off = sub(face, vec3_load(manifold->normal));
-        if (dot(off, off) > 16 * meeting->tilt * meeting->tilt) continue;
-        vec3_store(manifold->normal, face);
-        return;
-    }
-}
-
-/* Measures each point again along a facet's normal, from its witness there. */
-static abut_manifold along_face(const Meeting *meeting, const Piece *piece, int side,
-                                const abut_manifold *ghost, double stretch, double limit) {
-    abut_manifold turned = {0};
-    vec3_store(turned.normal, leaving(side, piece->normal));
-    for (int i = 0; i < ghost->point_count; i++) {
-        abut_point point = ghost->points[i];
-        point.distance *= stretch;
-        if (stretch > 1) point.distance = MAX(point.distance, piece->gap);
-        if (point.distance > MIN(limit, meeting->margin)) continue;
-        vec3_store(point.position,
-                   add_scaled(witness(ghost, i, side), piece->normal, point.distance / 2));
-        turned.points[turned.point_count++] = point;
-    }
-    turned.distance = turned.points[0].distance;
-    return turned;
-}
-
-/* A ghost stands for a contact with a face if the face's normal parts the two as well as its own.
-   So it does where something flat lies almost level on the face: a box that is tilted by a hair
-   must rest on every triangle that it sinks into, and not just the one under its lowest corner. */
-static bool turn_to_face(const Meeting *meeting, const Piece pieces[2], const abut_manifold *ghost,
-                         abut_manifold *turned) {
-    const Vec3 normal = vec3_load(ghost->normal);
-    const double cosines[2] = {dot(normal, pieces[0].normal), -dot(normal, pieces[1].normal)};
-    for (int k = 0; k < 2; k++) {
-        if (pieces[k].gap < ghost->distance - meeting->slack) continue;
-        *turned = along_face(meeting, &pieces[k], k, ghost, 1, ghost->distance + meeting->slack);
-        const Vec3 face = vec3_load(turned->normal);
-        if (leaves_side(meeting, &pieces[0], 0, turned, face) &&
-            leaves_side(meeting, &pieces[1], 1, turned, face))
-            return true;
-    }
-    const int k = cosines[1] > cosines[0];
-    const abut_shape_type type = pieces[!k].part.shape.type;
-    const bool flat = type == ABUT_SHAPE_BOX || type == ABUT_SHAPE_HULL || ghost->point_count > 1;
-    if (!flat || cosines[k] < NEARLY_FACE || cosines[!k] < 0) return false;
-    *turned = along_face(meeting, &pieces[k], k, ghost, 1 / cosines[k], INFINITY);
-    return turned->point_count > 0 &&
-           leaves_side(meeting, &pieces[k], k, turned, vec3_load(turned->normal));
-}
-
 static abut_status keep_ghost(Gathering *gathering, abut_parts parts, const abut_manifold *ghost) {
     const Meeting *meeting = gathering->meeting;
-    const Piece *pieces = gathering->pieces;
+    Piece *pieces = gathering->pieces;
     PartContact *nearest = &gathering->ghost;
     if (ghost->distance < nearest->manifold.distance ||
         (ghost->distance == nearest->manifold.distance &&
@@ -102,7 +34,7 @@ static abut_status keep_ghost(Gathering *gathering, abut_parts parts, const abut
         *nearest = (PartContact){*ghost, parts};
 
     abut_manifold manifold;
-    const bool turned = turn_to_face(meeting, pieces, ghost, &manifold);
+    const bool turned = abut_turn_ghost(meeting, pieces, ghost, &manifold);
     if (turned) TRY(add_contact(meeting, parts, &manifold));
     /* Two meshes can be deep in each other with facets that only touch, as two cubes in line. */
     const bool wanted = meeting->sides[1].mesh ? ghost->distance <= meeting->slack
@@ -124,10 +56,10 @@ static abut_status meet_parts(Gathering *gathering, abut_parts parts) {
     /* A plane has only its own normal, so it has no ghosts. */
     const Vec3 normal = vec3_load(manifold.normal);
     if (pieces[1].part.shape.type != ABUT_SHAPE_PLANE) {
-        if (!leaves_side(meeting, &pieces[0], 0, &manifold, normal) ||
-            !leaves_side(meeting, &pieces[1], 1, &manifold, normal))
+        if (!abut_leaves_side(meeting, &pieces[0], 0, &manifold, normal) ||
+            !abut_leaves_side(meeting, &pieces[1], 1, &manifold, normal))
             return keep_ghost(gathering, parts, &manifold);
-        snap_to_face(meeting, pieces, &manifold);
+        abut_snap_to_face(meeting, pieces, &manifold);
     }
     gathering->nearest_real = MIN(gathering->nearest_real, manifold.distance);
     if (manifold.distance < -meeting->slack) abut_note_push(&gathering->pushes, &manifold);

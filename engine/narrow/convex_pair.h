@@ -74,11 +74,6 @@ typedef struct PairScale {
 
 PairScale abut_pair_scale(const ConvexPair *pair);
 
-static inline bool is_curved(const abut_shape *shape) {
-    return shape->type == ABUT_SHAPE_CYLINDER || shape->type == ABUT_SHAPE_CONE ||
-           shape->type == ABUT_SHAPE_ELLIPSOID || shape->type == ABUT_SHAPE_SUPPORT;
-}
-
 static inline void note_method(const Narrow *narrow, abut_method method) {
     if (narrow->trace) narrow->trace->method = method;
 }

@@ -141,8 +141,7 @@ static bool child_crosses(const Meeting *meeting, uint32_t child) {
    solid, finds two copies of one mesh in one place. */
 static bool is_mesh_held(const Meeting *meeting, int solid, Captive *captive) {
     const Side *holder = &meeting->sides[solid], *side = &meeting->sides[!solid];
-    const Vec3 probes[2] = {captive->probe,
-                            to_world(&side->transform, side->shape->geometry->centre)};
+    const Vec3 probes[2] = {captive->probe, side_centre(side)};
     for (int k = 0; k < (side->mesh->islands.count == 1 ? 2 : 1); k++) {
         captive->probe = probes[k];
         if (holds(holder, probes[k]) && (k == 0 || holds(side, probes[k])) &&
@@ -224,17 +223,20 @@ Descent abut_descend(const Meeting *meeting, int side, uint32_t facet, PartConta
     for (int k = 0; k < dimensions; k++)
         deepen(meeting, holder, to_world(&own->transform, corners[k]), &point, &exit);
 
-    /* If the nearest skin is beside the facet and not behind it, the way out is straight back. */
-    const Vec3 back =
-        rotate(&own->transform.rotation, leaving(1, facet_normal(corners, dimensions)));
+    /* The way out is straight back from the facet if the nearest skin is beside it and not behind,
+       or if the facet is the ground's, unless the point is on a real edge. */
+    Vec3 back = rotate(&own->transform.rotation, negate(facet_normal(corners, dimensions)));
+    if (!(own->mesh->facets[facet].flags & FACET_SIDED) && dot(back, exit.normal) < 0)
+        back = negate(back);
+    const bool sideways = dot(back, exit.normal) < 0.5;
     MeshHit hit;
-    const bool sideways =
-        own->mesh->facets[facet].flags == FACET_SIDED && dot(back, exit.normal) < 0.5 &&
+    const bool straight =
+        (sideways || side == meeting->ground) && !(own->mesh->facets[facet].flags & FACET_SLIVER) &&
         !abut_is_exposed(meeting, own, facet, point, negate(exit.normal), false) &&
         abut_mesh_cast_ray(holder->shape, to_local(&holder->transform, point),
                            unrotate(&holder->transform.rotation, back), INFINITY, &hit);
-    if (sideways) exit = (Exit){hit.part, back, hit.distance};
+    if (straight) exit = (Exit){hit.part, back, hit.distance};
     *contact = (PartContact){lone_point(side, point, leaving(1, exit.normal), -exit.gap),
                              parts_with(!side, exit.facet, facet)};
-    return sideways ? DESCENT_SIDEWAYS : DESCENT_FACING;
+    return straight && sideways ? DESCENT_SIDEWAYS : DESCENT_FACING;
 }

@@ -8,14 +8,16 @@
 /* What the facets at a point say of a direction. */
 typedef struct Lookout {
     Vec3 point, direction;
-    double tilt;   /* a slope that still counts as level */
-    double noise;  /* and a height */
-    double facing; /* above 0 if the direction is on the outer side of the sided ones */
+    double tilt;      /* a slope that still counts as level */
+    double noise;     /* and a height */
+    bool from_sliver; /* which leaves any contact to a proper facet that is there too */
+    double facing;    /* above 0 if the direction is on the outer side of the sided ones */
 } Lookout;
 
 /* False if the facet rises. At a corner its say is weighted by its angle there. */
 static bool look_over(Lookout *lookout, const Mesh *mesh, uint32_t facet, uint32_t corner) {
     const int dimensions = mesh->parts.geometry.dimensions;
+    if (lookout->from_sliver && !(mesh->facets[facet].flags & FACET_SLIVER)) return false;
     Vec3 corners[3];
     facet_corners(mesh, facet, corners);
     for (int k = 0; k < dimensions; k++) {
@@ -111,16 +113,22 @@ static bool is_facet_exposed(const Meeting *meeting, const Side *side, uint32_t 
     Vec3 corners[3];
     facet_corners(mesh, facet, corners);
     const Vec3 area = area_vector(corners, meeting->dimensions);
-    Lookout lookout = {point, direction, meeting->tilt, meeting->rounding, 0};
+    Lookout lookout = {point, direction, meeting->tilt, meeting->rounding, flags & FACET_SLIVER, 0};
     const Vec3 off = cross(area, direction);
     const double allowed = 4 * meeting->tilt;
-    if (!(flags & FACET_SLIVER) && dot(off, off) <= allowed * allowed * dot(area, area))
+    const bool on_face =
+        !(flags & FACET_SLIVER) && dot(off, off) <= allowed * allowed * dot(area, area);
+    if (on_face)
         lookout.facing = dot(area, direction);
     else if (!is_rim_exposed(meeting, mesh, facet, corners, &lookout))
         return false;
     if (!(flags & FACET_SIDED)) return !from_inside;
     if (from_inside ? lookout.facing > 0 : lookout.facing < 0) return false;
     if (!mesh->layered) return true;
+
+    /* The rim of a buried face may be on the skin, so that is judged from a little way in. */
+    const Vec3 middle = divide(add(add(corners[0], corners[1]), corners[2]), 3);
+    if (on_face) point = add_scaled(point, sub(middle, point), 1e-4);
     const double step = 2 * meeting->slack + 1e-9 * mesh->parts.geometry.size;
     return !abut_mesh_contains(side->shape,
                                add_scaled(point, direction, from_inside ? -step : step));
@@ -160,4 +168,48 @@ bool abut_is_exposed(const Meeting *meeting, const Side *side, uint32_t part, Ve
     }
     return side->mesh ? is_facet_exposed(meeting, side, part, point, direction, from_inside)
                       : is_child_exposed(meeting, side->compound, part, point, direction);
+}
+
+/* A child is judged amid the deepest points, since their rim may well meet another child. */
+bool abut_leaves_side(const Meeting *meeting, const Piece *piece, int side,
+                      const abut_manifold *manifold, Vec3 normal) {
+    Vec3 point = witness(manifold, 0, side);
+    if (piece->side->compound) {
+        int count = 1;
+        for (int i = 1; i < manifold->point_count; i++)
+            if (manifold->points[i].distance <= manifold->distance + meeting->slack)
+                point = add(point, witness(manifold, i, side)), count++;
+        point = divide(point, count);
+    }
+    return abut_is_exposed(meeting, piece->side, piece->index, point, leaving(side, normal), false);
+}
+
+static bool snap(const Meeting *meeting, Vec3 face, abut_manifold *manifold) {
+    const Vec3 normal = vec3_load(manifold->normal), ahead = leaving(dot(face, normal) < 0, face);
+    const Vec3 off = sub(ahead, normal);
+    if (dot(off, off) > 16 * meeting->tilt * meeting->tilt) return false;
+    vec3_store(manifold->normal, ahead);
+    return true;
+}
+
+void abut_snap_to_face(const Meeting *meeting, const Piece pieces[2], abut_manifold *manifold) {
+    if (snap(meeting, pieces[0].normal, manifold) || snap(meeting, pieces[1].normal, manifold))
+        return;
+    if (meeting->tilt < CURVED_TILT) return;
+
+    /* A curved shape's normals are rough enough to be worth a search of the faces nearby. */
+    Vec3 face, corners[3];
+    for (int k = 0; k < 2; k++)
+        for (uint32_t i = 0; abut_face_normal(&pieces[k], i, meeting->dimensions, &face); i++)
+            if (snap(meeting, face, manifold)) return;
+    const Mesh *mesh = meeting->sides[0].mesh;
+    if (!mesh) return;
+    BvhSearch search;
+    search_around(&search, &mesh->parts, witness(manifold, 0, 0), 4 * meeting->slack);
+    for (uint32_t facet; bvh_search_next(&search, &facet);) {
+        facet_corners(mesh, facet, corners);
+        if (!(mesh->facets[facet].flags & FACET_SLIVER) &&
+            snap(meeting, facet_normal(corners, meeting->dimensions), manifold))
+            return;
+    }
 }

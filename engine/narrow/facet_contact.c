@@ -39,16 +39,6 @@ static ALWAYS_INLINE bool try_axis(Axis *best, Vec3 direction, double size, doub
     return true;
 }
 
-typedef struct Interval {
-    double min, max;
-} Interval;
-
-static inline Interval interval_along(const Vec3 corners[3], Vec3 direction) {
-    const double a = dot(corners[0], direction), b = dot(corners[1], direction);
-    const double c = dot(corners[2], direction);
-    return (Interval){MIN(MIN(a, b), c), MAX(MAX(a, b), c)};
-}
-
 /* In the box's frame. Any direction is a fair test, so one that is mostly rounding does no harm. */
 static ALWAYS_INLINE bool try_box_axis(Axis *best, const Vec3 corners[3], Vec3 half, Vec3 direction,
                                        double range) {
@@ -209,7 +199,7 @@ static Verdict meet_triangle(const Meeting *meeting, const Piece pieces[2], doub
                                fabs(dot(axis.normal, pieces[1].normal))};
     const int k = cosines[1] > cosines[0];
     if (cosines[k] < 0.1) return OPEN;
-    const Face face = {pieces[k].corners, 3, area_vector(pieces[k].corners, 3), (uint32_t)k};
+    const Face face = {pieces[k].corners, 3, pieces[k].area, (uint32_t)k};
     return meet_face(meeting, pieces[!k].corners, !k, &face, &axis, manifold);
 }
 

@@ -57,35 +57,21 @@ static abut_manifold lift(const Meeting *meeting, const Piece pieces[2], Vec3 no
     }
 }
 
-/* The normals of a piece's flat faces, in turn. */
-static bool face_normal(const Piece *piece, uint32_t face, int dimensions, Vec3 *normal) {
-    const abut_shape *shape = &piece->part.shape;
-    const Mat3 *rotation = &piece->part.transform.rotation;
-    if (piece->side->mesh) return *normal = piece->normal, face == 0 && piece->gap > -INFINITY;
-    if (!piece->side->compound) return false;
-    if (shape->type == ABUT_SHAPE_HULL) {
-        const Hull *hull = hull_of(shape);
-        const uint32_t edges = hull->rank > 0 ? hull->point_count : 0;
-        if (face >= (dimensions == 3 ? hull->face_count : edges)) return false;
-        return *normal = rotate(rotation, hull->normals[face]), true;
-    }
-    const bool capped = shape->type == ABUT_SHAPE_CYLINDER || shape->type == ABUT_SHAPE_CONE;
-    if (face >= (shape->type == ABUT_SHAPE_BOX ? 2u * dimensions : capped ? 2 : 0)) return false;
-    return *normal = leaving((int)(face % 2), rotation->axis[capped ? 2 : face / 2]), true;
-}
-
 /* The least lift along the normal of a face that is on the outside. False if there is none. */
 static bool lift_off_faces(const Meeting *meeting, const Piece pieces[2], abut_manifold *best) {
     best->distance = -INFINITY;
     for (int k = 0; k < 2; k++) {
         Vec3 outward;
-        for (uint32_t face = 0; face_normal(&pieces[k], face, meeting->dimensions, &outward);
+        for (uint32_t face = 0; abut_face_normal(&pieces[k], face, meeting->dimensions, &outward);
              face++) {
             const double gap = gap_along(pieces, leaving(k, outward), meeting->dimensions);
             if (gap <= best->distance) continue;
             const abut_manifold lifted = lift(meeting, pieces, leaving(k, outward), gap);
             if (abut_is_exposed(meeting, pieces[k].side, pieces[k].index, witness(&lifted, 0, k),
-                                outward, false))
+                                outward, false) &&
+                (k == meeting->ground ||
+                 abut_is_exposed(meeting, pieces[!k].side, pieces[!k].index,
+                                 witness(&lifted, 0, !k), negate(outward), false)))
                 *best = lifted;
         }
     }
@@ -102,8 +88,11 @@ static abut_status sound_depths(const Meeting *meeting, Pushes *pushes, Piece pi
     PartContact sideways = {.manifold.distance = -INFINITY}, contact;
     int tries = 0;
     for (size_t i = 0; i < scratch->ghosts.count && tries < MAX_SIDEWAYS_DESCENTS; i++) {
-        const Ghost *ghost = ghost_at(scratch, i);
-        for (int k = 0; k < 2 && !is_cleared(meeting, pushes, ghost, pieces); k++) {
+        /* A prime stride spreads the first tries along the whole line. */
+        const Ghost *ghost =
+            ghost_at(scratch, (size_t)(i * UINT64_C(2654435761) % scratch->ghosts.count));
+        for (int turn = 0; turn < 2 && !is_cleared(meeting, pushes, ghost, pieces); turn++) {
+            const int k = turn ? meeting->ground : !meeting->ground;
             const Descent descent =
                 abut_descend(meeting, k, k ? ghost->parts.b : ghost->parts.a, &contact);
             tries += descent == DESCENT_SIDEWAYS;
@@ -120,6 +109,72 @@ static abut_status sound_depths(const Meeting *meeting, Pushes *pushes, Piece pi
     return add_contact(meeting, sideways.parts, &sideways.manifold);
 }
 
+/* The convex hull of the facets of side a that have ghosts or contacts. */
+typedef struct Cluster {
+    abut_geometry geometry;
+    const Meeting *meeting;
+} Cluster;
+
+static size_t cluster_size(const ConcaveScratch *scratch) {
+    return scratch->ghosts.count + scratch->found.count;
+}
+
+static uint32_t cluster_facet(const Meeting *meeting, size_t index, Vec3 corners[3]) {
+    const ConcaveScratch *scratch = meeting->scratch;
+    const size_t ghosts = scratch->ghosts.count;
+    const PartContact *found = index < ghosts ? NULL : &scratch->found.items[index - ghosts];
+    const bool crosses = found && found->manifold.distance < -meeting->slack;
+    const uint32_t facet = crosses ? found->parts.a : ghost_at(scratch, found ? 0 : index)->parts.a;
+    facet_corners(meeting->sides[0].mesh, facet, corners);
+    return facet;
+}
+
+static Vec3 cluster_support(const abut_geometry *geometry, Vec3 direction) {
+    const Meeting *meeting = ((const Cluster *)geometry)->meeting;
+    Vec3 best = geometry->centre, corners[3];
+    for (size_t i = 0; i < cluster_size(meeting->scratch); i++) {
+        cluster_facet(meeting, i, corners);
+        for (int k = 0; k < 3; k++)
+            if (dot(corners[k], direction) > dot(best, direction)) best = corners[k];
+    }
+    return best;
+}
+
+/* A convex body that is deeper in a mesh than its facets are wide has a real contact with none of
+   them. Where the mesh is convex, it has one with their hull. */
+static abut_status meet_cluster(const Meeting *meeting, Pushes *pushes) {
+    static const GeometryKind kind = {ABUT_SHAPE_SUPPORT, cluster_support};
+    const Side *sides = meeting->sides;
+    Vec3 corners[3];
+    cluster_facet(meeting, 0, corners);
+    Cluster cluster = {{.kind = &kind, .dimensions = meeting->dimensions, .centre = corners[0]},
+                       meeting};
+    const Bounds bounds = abut_bounds_by_support(&cluster.geometry, &sides[0].transform.rotation);
+    cluster.geometry.size = largest_part(sub(bounds.max, bounds.min)) / 2;
+    cluster.geometry.reach = sides[0].shape->geometry->reach;
+    const abut_shape hull = abut_shape_of(&cluster.geometry);
+    Separation met;
+    if (!abut_convex_separation(meeting->narrow, &hull, &sides[0].transform, sides[1].shape,
+                                &sides[1].transform, 0, &met))
+        return ABUT_OK;
+
+    for (size_t i = 0; i < cluster_size(meeting->scratch); i++) {
+        const uint32_t facet = cluster_facet(meeting, i, corners);
+        const Vec3 on_facet = abut_facet_nearest(corners, met.on_a);
+        const Vec3 face = facet_normal(corners, meeting->dimensions);
+        if (length(sub(on_facet, met.on_a)) > 4 * meeting->slack ||
+            !abut_is_exposed(meeting, sides, facet, on_facet, met.normal, false))
+            continue;
+        const Vec3 along = leaving(dot(face, met.normal) < 0, face);
+        const bool is_face = length(sub(along, met.normal)) <= 4 * meeting->tilt;
+        const abut_manifold manifold =
+            lone_point(0, on_facet, is_face ? along : met.normal, met.distance);
+        abut_note_push(pushes, &manifold);
+        return add_contact(meeting, (abut_parts){facet, 0}, &manifold);
+    }
+    return ABUT_OK;
+}
+
 abut_status abut_lay_ghosts(const Meeting *meeting, Pushes *pushes) {
     ConcaveScratch *scratch = meeting->scratch;
     TRY(RESET(&scratch->allocator, scratch->ranks, scratch->ghosts.count));
@@ -133,10 +188,16 @@ abut_status abut_lay_ghosts(const Meeting *meeting, Pushes *pushes) {
     Piece pieces[2];
     abut_pieces_begin(meeting, pieces);
     if (meeting->sides[1].mesh) TRY(sound_depths(meeting, pushes, pieces));
+    bool clustered = !meeting->sides[0].mesh || is_concave(meeting->sides[1].shape);
     for (size_t i = 0; i < scratch->ghosts.count; i++) {
         const Ghost *ghost = ghost_at(scratch, i);
         if (ghost->turned || ghost->distance >= -meeting->slack) continue;
         if (is_cleared(meeting, pushes, ghost, pieces)) continue;
+        if (!clustered) {
+            clustered = true;
+            TRY(meet_cluster(meeting, pushes));
+            if (is_cleared(meeting, pushes, ghost, pieces)) continue;
+        }
         abut_pieces_dress(meeting, pieces);
         abut_manifold manifold;
         if (!lift_off_faces(meeting, pieces, &manifold)) continue;

@@ -4,9 +4,8 @@ static Side side_of(const abut_shape *shape, Transform transform) {
     return (Side){shape, transform, mesh_of(shape), compound_of(shape)};
 }
 
-static bool is_curved(const abut_shape *shape) {
-    if (compound_of(shape)) return compound_of(shape)->curved;
-    return has_curved_faces(shape);
+static bool has_curves(const abut_shape *shape) {
+    return compound_of(shape) ? compound_of(shape)->curved : is_curved(shape);
 }
 
 void abut_meeting_begin(Meeting *meeting, Narrow *narrow, const abut_shape *a,
@@ -28,12 +27,13 @@ void abut_meeting_begin(Meeting *meeting, Narrow *narrow, const abut_shape *a,
     const double size_b = abut_shape_size(b, dimensions);
     const double reach_b = b->type == ABUT_SHAPE_PLANE ? 0 : abut_shape_reach(b, dimensions);
     const double apart = largest_part(vec3_abs(meeting->sides[1].transform.position));
-    const bool curved = is_curved(a) || is_curved(b), exact = b->type == ABUT_SHAPE_SPHERE;
+    const bool curved = has_curves(a) || has_curves(b), exact = b->type == ABUT_SHAPE_SPHERE;
+    meeting->ground = is_concave(b) && size_b > a->geometry->size;
     meeting->rounding = 0x1p-47 * (a->geometry->reach + reach_b + apart);
     meeting->slack = meeting->rounding + MIN(a->geometry->size, size_b) * (curved  ? 1e-5
                                                                            : exact ? 0
                                                                                    : 1e-9);
-    meeting->tilt = curved ? 1e-3 : exact ? 1e-10 : 1e-7;
+    meeting->tilt = curved ? CURVED_TILT : exact ? 1e-10 : 1e-7;
 }
 
 void abut_pieces_begin(const Meeting *meeting, Piece pieces[2]) {
@@ -48,7 +48,7 @@ void abut_pieces_begin(const Meeting *meeting, Piece pieces[2]) {
     }
 }
 
-static void load_piece(const Meeting *meeting, uint32_t index, Piece *piece) {
+static ALWAYS_INLINE void load_piece(const Meeting *meeting, uint32_t index, Piece *piece) {
     const Side *side = piece->side;
     piece->index = index;
     if (side->compound) {
@@ -59,39 +59,62 @@ static void load_piece(const Meeting *meeting, uint32_t index, Piece *piece) {
     for (int k = 0; k < 3 && side != meeting->sides; k++)
         piece->corners[k] = to_world(&side->transform, piece->corners[k]);
     const bool sliver = side->mesh->facets[index].flags & FACET_SLIVER;
-    piece->normal = sliver ? vec3(0, 0, 0) : facet_normal(piece->corners, meeting->dimensions);
+    piece->area = sliver ? vec3(0, 0, 0) : area_vector(piece->corners, meeting->dimensions);
 }
 
-/* Sets a facet's gap, and gives a lower bound on the distance. */
-static double measure_gap(const Meeting *meeting, Piece *piece, const Piece *other) {
-    const uint32_t flags = piece->side->mesh->facets[piece->index].flags;
-    piece->gap = -INFINITY;
-    if (flags & FACET_SLIVER || other->part.shape.type == ABUT_SHAPE_PLANE) return -INFINITY;
-    const double level = dot(piece->normal, piece->corners[0]);
-    piece->gap = -piece_extent(other, negate(piece->normal), meeting->dimensions) - level;
-    if (piece->gap > 0) return piece->gap;
-    const double behind = level - piece_extent(other, piece->normal, meeting->dimensions);
-    if (behind > piece->gap && !(flags & FACET_SIDED)) {
-        piece->normal = leaving(1, piece->normal);
-        piece->gap = behind;
+/* The least and the most of a piece along a direction of any length. */
+static ALWAYS_INLINE Interval piece_interval(const Piece *piece, Vec3 direction, double size,
+                                             int dimensions) {
+    if (piece->side->mesh) return interval_along(piece->corners, direction);
+    const abut_shape *shape = &piece->part.shape;
+    const Mat3 *rotation = &piece->part.transform.rotation;
+    double half;
+    if (shape->type == ABUT_SHAPE_SPHERE)
+        half = shape->radius * size;
+    else if (shape->type == ABUT_SHAPE_BOX)
+        half = dot(vec3_abs(unrotate(rotation, direction)), box_half(shape, dimensions));
+    else if (shape->type == ABUT_SHAPE_CAPSULE)
+        half = shape->radius * size +
+               shape->length / 2 * fabs(dot(rotation->axis[long_axis(dimensions)], direction));
+    else
+        return (Interval){-piece_extent(piece, negate(direction), dimensions),
+                          piece_extent(piece, direction, dimensions)};
+    const double centre = dot(piece->part.transform.position, direction);
+    return (Interval){centre - half, centre + half};
+}
+
+/* A surface is met from the side that all of such a mesh is on, wherever one facet of it is. */
+static bool is_bounded_solid(const Side *side) {
+    return side->mesh && side->mesh->solid && !side->mesh->parts.container;
+}
+
+/* False if a facet's plane shows the other piece to be out of range. */
+static ALWAYS_INLINE bool measure_gap(const Meeting *meeting, Piece *piece, const Piece *other,
+                                      double range) {
+    const double size = length(piece->area);
+    if (size == 0 || other->part.shape.type == ABUT_SHAPE_PLANE) {
+        piece->normal = vec3(0, 0, 0);
+        piece->gap = -INFINITY;
+        return true;
     }
-    return behind;
+    const Interval span = piece_interval(other, piece->area, size, meeting->dimensions);
+    const double level = dot(piece->area, piece->corners[0]);
+    const double ahead = span.min - level, behind = level - span.max;
+    if (MAX(ahead, behind) > (range + meeting->slack) * size) return false;
+    const bool turns =
+        !(piece->side->mesh->facets[piece->index].flags & FACET_SIDED) &&
+        (is_bounded_solid(other->side) ? dot(piece->area, side_centre(other->side)) < level
+                                       : behind > ahead);
+    piece->normal = divide(leaving(turns, piece->area), size);
+    piece->gap = (turns ? behind : ahead) / size;
+    return true;
 }
 
 bool abut_pieces_load(const Meeting *meeting, abut_parts parts, double range, Piece pieces[2]) {
-    const uint32_t indices[2] = {parts.a, parts.b};
-    for (int k = 0; k < 2; k++) {
-        /* A facet with two sides may have been turned to face the last piece. */
-        const Mesh *mesh = pieces[k].side->mesh;
-        if (pieces[k].index != indices[k] ||
-            (mesh && !(mesh->facets[indices[k]].flags & FACET_SIDED)))
-            load_piece(meeting, indices[k], &pieces[k]);
-    }
-    for (int k = 0; k < 2; k++)
-        if (pieces[k].side->mesh &&
-            measure_gap(meeting, &pieces[k], &pieces[!k]) > range + meeting->slack)
-            return false;
-    return true;
+    if (pieces[0].index != parts.a) load_piece(meeting, parts.a, &pieces[0]);
+    if (pieces[1].index != parts.b) load_piece(meeting, parts.b, &pieces[1]);
+    return (!pieces[0].side->mesh || measure_gap(meeting, &pieces[0], &pieces[1], range)) &&
+           (!pieces[1].side->mesh || measure_gap(meeting, &pieces[1], &pieces[0], range));
 }
 
 void abut_pieces_dress(const Meeting *meeting, Piece pieces[2]) {
@@ -99,4 +122,20 @@ void abut_pieces_dress(const Meeting *meeting, Piece pieces[2]) {
         if (pieces[k].side->mesh)
             pieces[k].part.shape =
                 abut_facet_shape(&pieces[k].part.storage, pieces[k].corners, meeting->dimensions);
+}
+
+bool abut_face_normal(const Piece *piece, uint32_t face, int dimensions, Vec3 *normal) {
+    const abut_shape *shape = &piece->part.shape;
+    const Mat3 *rotation = &piece->part.transform.rotation;
+    if (piece->side->mesh) return *normal = piece->normal, face == 0 && piece->gap > -INFINITY;
+    if (!piece->side->compound) return false;
+    if (shape->type == ABUT_SHAPE_HULL) {
+        const Hull *hull = hull_of(shape);
+        const uint32_t edges = hull->rank > 0 ? hull->point_count : 0;
+        if (face >= (dimensions == 3 ? hull->face_count : edges)) return false;
+        return *normal = rotate(rotation, hull->normals[face]), true;
+    }
+    const bool capped = shape->type == ABUT_SHAPE_CYLINDER || shape->type == ABUT_SHAPE_CONE;
+    if (face >= (shape->type == ABUT_SHAPE_BOX ? 2u * dimensions : capped ? 2 : 0)) return false;
+    return *normal = leaving((int)(face % 2), rotation->axis[capped ? 2 : face / 2]), true;
 }

@@ -12,12 +12,18 @@
 #include "shape/mesh.h"
 #include "tree/bvh_nearest.h"
 
+#define CURVED_TILT 1e-3
+
 typedef struct Side {
     const abut_shape *shape;
     Transform transform;
     const Mesh *mesh;         /* or null */
     const Compound *compound; /* or null */
 } Side;
+
+static inline Vec3 side_centre(const Side *side) {
+    return to_world(&side->transform, abut_shape_centre(side->shape));
+}
 
 typedef struct Meeting {
     Narrow *narrow;
@@ -26,6 +32,8 @@ typedef struct Meeting {
     Side sides[2];
     const Transform *frame; /* where side a is in the world */
     bool swapped;           /* whether side a is the caller's b */
+    /* The larger concave side, whose normals prevail where two flat regions meet almost level. */
+    int ground;
     double margin;
     double rounding; /* of a coordinate */
     double slack;    /* distances closer than this cannot be told apart */
@@ -40,7 +48,7 @@ void abut_meeting_begin(Meeting *meeting, Narrow *narrow, const abut_shape *a,
 typedef struct Piece {
     const Side *side;
     uint32_t index;
-    Vec3 corners[3]; /* of a facet */
+    Vec3 corners[3], area; /* of a facet; a sliver has no area */
     /* Of a facet that has one, or else zero: out of the solid, or else towards the other piece. */
     Vec3 normal;
     double gap; /* to the other piece along that normal; -infinity without one */
@@ -56,17 +64,37 @@ bool abut_pieces_load(const Meeting *meeting, abut_parts parts, double range, Pi
 /* Readies the parts of loaded pieces for the convex narrow phase. */
 void abut_pieces_dress(const Meeting *meeting, Piece pieces[2]);
 
+/* The normals of the flat faces of a loaded part, in turn; false past the last. */
+bool abut_face_normal(const Piece *piece, uint32_t face, int dimensions, Vec3 *normal);
+
 /* The manifold of loaded pieces under the margin, if they are within the range. */
 bool abut_pieces_manifold(const Meeting *meeting, Piece pieces[2], double range,
                           abut_manifold *manifold);
 
+typedef struct Interval {
+    double min, max;
+} Interval;
+
+static inline Interval interval_along(const Vec3 corners[3], Vec3 direction) {
+    const double a = dot(corners[0], direction), b = dot(corners[1], direction);
+    const double c = dot(corners[2], direction);
+    return (Interval){MIN(MIN(a, b), c), MAX(MAX(a, b), c)};
+}
+
+static inline Vec3 piece_support(const Piece *piece, Vec3 direction, int dimensions) {
+    const Transform *transform = &piece->part.transform;
+    if (!piece->side->mesh)
+        return to_world(transform,
+                        abut_shape_support(&piece->part.shape,
+                                           unrotate(&transform->rotation, direction), dimensions));
+    const Vec3 *corners = piece->corners;
+    return corners[largest_axis(
+        vec3(dot(corners[0], direction), dot(corners[1], direction), dot(corners[2], direction)))];
+}
+
 /* How far a piece reaches along a direction. */
 static inline double piece_extent(const Piece *piece, Vec3 direction, int dimensions) {
-    if (piece->side->mesh) {
-        const double a = dot(piece->corners[0], direction), b = dot(piece->corners[1], direction);
-        const double c = dot(piece->corners[2], direction);
-        return MAX(MAX(a, b), c);
-    }
+    if (piece->side->mesh) return interval_along(piece->corners, direction).max;
     const Transform *transform = &piece->part.transform;
     const Vec3 turned = unrotate(&transform->rotation, direction);
     return dot(transform->position, direction) +
@@ -107,6 +135,17 @@ static inline uint64_t parts_key(abut_parts parts) {
    is taken from behind if `from_inside`. */
 bool abut_is_exposed(const Meeting *meeting, const Side *side, uint32_t part, Vec3 point,
                      Vec3 direction, bool from_inside);
+
+/* The same where a manifold meets one side's piece, for a normal from a to b. */
+bool abut_leaves_side(const Meeting *meeting, const Piece *piece, int side,
+                      const abut_manifold *manifold, Vec3 normal);
+
+/* Makes a ghost of loaded pieces a contact along the normal of a face, if it nearly is one. */
+bool abut_turn_ghost(const Meeting *meeting, Piece pieces[2], const abut_manifold *ghost,
+                     abut_manifold *turned);
+
+/* Gives a normal that cannot be told from a face's that face's very bits. */
+void abut_snap_to_face(const Meeting *meeting, const Piece pieces[2], abut_manifold *manifold);
 
 /* A contact of two parts that touch or overlap, along a normal that is not real. */
 struct Ghost {

@@ -7,6 +7,60 @@ static Float4 f4_dot(const Float4 a[3], const Float4 b[3]) {
     return f4_add(f4_add(f4_mul(a[0], b[0]), f4_mul(a[1], b[1])), f4_mul(a[2], b[2]));
 }
 
+/* Inlined by force, since a compiler drops a call that does nothing but prefetch. */
+static ALWAYS_INLINE void prefetch_node(const Node *node) {
+    prefetch(node);
+    prefetch(node->child);
+}
+
+static ALWAYS_INLINE void prefetch_facets(const Mesh *mesh, const uint32_t *facets, int count) {
+    for (int i = 0; i < count; i++) prefetch(&mesh->facets[facets[i]]);
+    for (int i = 0; i < count; i++)
+        for (int k = 0; k < 3; k++) {
+            const uint32_t point = mesh->facets[facets[i]].corners[k];
+            prefetch(&mesh->points[point]);
+            prefetch(&mesh->starts[point]);
+        }
+}
+
+static void begin_box(BoxWalk *walk, const Side *side, const Box *box) {
+    const Bvh *bvh = &parts_of(side->shape)->bvh;
+    const Node *nodes = bvh->nodes.items;
+    uint32_t *queue = walk->queues[0], *next = walk->queues[1];
+    int count = 1, height = (int)nodes[bvh->root].height;
+    queue[0] = bvh->root;
+    for (; height >= 0 && count > 0 && count <= QUEUE_SIZE / 4; height--) {
+        int found = 0;
+        for (int i = 0; i < count; i++) {
+            const unsigned hits = overlapping_lanes(&nodes[queue[i]], box);
+            for (int lane = 0; lane < 4; lane++) {
+                next[found] = nodes[queue[i]].child[lane];
+                found += (int)(hits >> lane & 1);
+            }
+        }
+        SWAP(uint32_t *, queue, next);
+        count = found;
+        for (int i = 0; i < count && height > 0; i++) prefetch_node(&nodes[queue[i]]);
+    }
+    if (height < 0 && side->mesh) prefetch_facets(side->mesh, queue, count);
+    bvh_search_begin(&walk->search, bvh, box);
+    walk->search.depth = 0;
+    walk->has_parts = height < 0;
+    walk->queue = queue;
+    walk->count = count;
+}
+
+static bool next_in_box(BoxWalk *walk, uint32_t *part) {
+    while (walk->has_parts || !bvh_search_next(&walk->search, part)) {
+        if (walk->count == 0) return false;
+        *part = walk->queue[--walk->count];
+        if (walk->has_parts) break;
+        walk->search.stack[0] = *part;
+        walk->search.depth = 1;
+    }
+    return true;
+}
+
 static void begin_plane(PlaneWalk *walk, const Meeting *meeting) {
     const Parts *parts = parts_of(meeting->sides[0].shape);
     const Side *side = &meeting->sides[1];
@@ -134,6 +188,7 @@ static bool next_pair(PairWalk *walk, double range, bool nearest_first, abut_par
         f4_store(keys, gaps);
         for (const int base = walk->depth; hits; hits &= hits - 1) {
             const int lane = lowest_bit(hits);
+            if (node->height > 0) prefetch_node(&walk->outlooks[side].nodes[node->child[lane]]);
             int place = walk->depth++;
             for (; nearest_first && place > base && walk->stack[place - 1].key < keys[lane];
                  place--)
@@ -170,7 +225,7 @@ void abut_walk_parts(PartWalk *walk, const Meeting *meeting, double range, bool 
         bvh_near_begin(&walk->near, &parts->bvh);
     } else {
         const Box box = frame_box(&parts->frame, &bounds);
-        bvh_search_begin(&walk->box, &parts->bvh, &box);
+        begin_box(&walk->box, &meeting->sides[0], &box);
     }
 }
 
@@ -178,7 +233,7 @@ bool abut_next_parts(PartWalk *walk, double range, abut_parts *parts) {
     parts->b = 0;
     switch (walk->kind) {
     case WALK_BOX:
-        return bvh_search_next(&walk->box, &parts->a);
+        return next_in_box(&walk->box, &parts->a);
     case WALK_NEAR:
         return bvh_near_next(&walk->near, range, &parts->a);
     case WALK_PLANE:

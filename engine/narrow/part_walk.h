@@ -38,11 +38,23 @@ typedef struct PlaneWalk {
     Pending pending;
 } PlaneWalk;
 
+/* A search that goes a level at a time for as long as its queue holds them, so that the cache
+   misses of a level overlap. What it ends with, nodes or parts, is taken from the back. */
+enum { QUEUE_SIZE = 64 };
+
+typedef struct BoxWalk {
+    BvhSearch search;
+    bool has_parts;
+    int count;
+    uint32_t queues[2][QUEUE_SIZE + 4];
+    const uint32_t *queue;
+} BoxWalk;
+
 typedef struct PartWalk {
     enum { WALK_BOX, WALK_NEAR, WALK_PLANE, WALK_PAIRS } kind;
     bool nearest_first;
     union {
-        BvhSearch box;
+        BoxWalk box;
         BvhNear near;
         PlaneWalk plane;
         PairWalk pairs;

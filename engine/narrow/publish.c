@@ -42,6 +42,22 @@ static bool is_repeat(const Meeting *meeting, const abut_manifold *a, const abut
            length(sub(vec3_load(a->normal), vec3_load(b->normal))) <= SAME_PATCH;
 }
 
+static bool is_on_face(const Meeting *meeting, const PartContact *contact) {
+    if (!meeting->sides[0].mesh) return false;
+    Vec3 corners[3];
+    facet_corners(meeting->sides[0].mesh, contact->parts.a, corners);
+    const Vec3 face = facet_normal(corners, meeting->dimensions);
+    return fabs(dot(face, vec3_load(contact->manifold.normal))) > 1 - SAME_PATCH * SAME_PATCH;
+}
+
+/* Of two that are as deep, a facet that is met on its face has the patch that is being crossed. */
+static bool outranks(const Meeting *meeting, const PartContact *a, const PartContact *b) {
+    const double lead = b->manifold.distance - a->manifold.distance;
+    if (fabs(lead) > meeting->rounding) return lead > 0;
+    const int faces = is_on_face(meeting, a) - is_on_face(meeting, b);
+    return faces ? faces > 0 : parts_key(a->parts) < parts_key(b->parts);
+}
+
 /* Facets that share an edge or a corner each find a contact on it. The deepest keeps its points. */
 static void drop_repeats(const Meeting *meeting) {
     PartContact *found = meeting->scratch->found.items;
@@ -59,8 +75,7 @@ static void drop_repeats(const Meeting *meeting) {
              first->point_count && j < count && ranks[j].key - ranks[i].key <= near; j++) {
             abut_manifold *second = &found[ranks[j].index].manifold;
             if (!is_repeat(meeting, first, second, near)) continue;
-            const bool keeps = first->distance < second->distance ||
-                               (first->distance == second->distance && ranks[i].tie < ranks[j].tie);
+            const bool keeps = outranks(meeting, &found[ranks[i].index], &found[ranks[j].index]);
             (keeps ? second : first)->point_count = 0;
         }
     }

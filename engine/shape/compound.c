@@ -87,7 +87,7 @@ static void append_child(Compound *compound, abut_child child) {
     const double reach =
         length(transform.position) + abut_shape_reach(&child.shape, geometry->dimensions);
     geometry->reach = MAX(geometry->reach, reach);
-    compound->curved |= has_curved_faces(&child.shape);
+    compound->curved |= is_curved(&child.shape);
     if (has_geometry(&child.shape)) abut_geometry_retain(child.shape.geometry);
     compound->transforms[compound->parts.count] = transform;
     compound->children[compound->parts.count++] = child;

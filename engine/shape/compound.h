@@ -14,9 +14,3 @@ typedef struct Compound {
 static inline const Compound *compound_of(const abut_shape *shape) {
     return shape->type == ABUT_SHAPE_COMPOUND ? (const Compound *)shape->geometry : NULL;
 }
-
-/* Whether the narrow phase finds a convex shape's contacts only to its looser accuracy. */
-static inline bool has_curved_faces(const abut_shape *shape) {
-    return shape->type == ABUT_SHAPE_CYLINDER || shape->type == ABUT_SHAPE_CONE ||
-           shape->type == ABUT_SHAPE_ELLIPSOID || shape->type == ABUT_SHAPE_SUPPORT;
-}

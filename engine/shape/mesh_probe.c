@@ -9,8 +9,8 @@ static Vec3 segment_nearest(Vec3 from, Vec3 to, Vec3 point) {
 }
 
 Vec3 abut_facet_nearest(const Vec3 corners[3], Vec3 point) {
-    const Vec3 normal = facet_normal(corners, 3);
-    Vec3 best = add_scaled(point, normal, dot(sub(corners[0], point), normal));
+    const Vec3 normal = area_vector(corners, 3);
+    Vec3 best = point;
     double least = INFINITY;
     for (int k = 0, last = 2; k < 3; last = k++) {
         const Vec3 inward = cross(normal, sub(corners[k], corners[last]));
@@ -18,7 +18,8 @@ Vec3 abut_facet_nearest(const Vec3 corners[3], Vec3 point) {
         const Vec3 near = segment_nearest(corners[last], corners[k], point), gap = sub(near, point);
         if (dot(gap, gap) < least) least = dot(gap, gap), best = near;
     }
-    return best;
+    if (least < INFINITY) return best;
+    return add_scaled(point, normal, dot(sub(corners[0], point), normal) / dot(normal, normal));
 }
 
 /* Twice the area that an edge spans with the origin, in x and y. Reversing the edge gives exactly

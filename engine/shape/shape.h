@@ -31,6 +31,11 @@ static inline bool is_concave(const abut_shape *shape) {
     return shape->type >= ABUT_SHAPE_MESH;
 }
 
+static inline bool is_curved(const abut_shape *shape) {
+    return shape->type == ABUT_SHAPE_CYLINDER || shape->type == ABUT_SHAPE_CONE ||
+           shape->type == ABUT_SHAPE_ELLIPSOID || shape->type == ABUT_SHAPE_SUPPORT;
+}
+
 static inline Transform pose_transform(const abut_pose *pose, int dimensions) {
     if (dimensions == 3)
         return (Transform){vec3_load(pose->position), quaternion_rotation(pose->rotation)};
