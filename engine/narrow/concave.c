@@ -118,6 +118,7 @@ static abut_status gather(const Meeting *meeting, double range) {
 abut_status abut_concave_contacts(Narrow *narrow, ConcaveScratch *scratch, const abut_shape *a,
                                   const Transform *transform_a, const abut_shape *b,
                                   const Transform *transform_b, double margin) {
+    if (!is_concave(a) && !is_concave(b)) return INVALID("neither shape is concave");
     Meeting meeting = {.scratch = scratch, .margin = margin};
     abut_meeting_begin(&meeting, narrow, a, transform_a, b, transform_b);
     return gather(&meeting, margin);
@@ -127,6 +128,7 @@ abut_status abut_concave_deepest(Narrow *narrow, ConcaveScratch *scratch, const 
                                  const Transform *transform_a, const abut_shape *b,
                                  const Transform *transform_b, double margin,
                                  PartContact *deepest) {
+    if (!is_concave(a) && !is_concave(b)) return INVALID("neither shape is concave");
     Meeting meeting = {.scratch = scratch, .margin = MAX(margin, 0)};
     abut_meeting_begin(&meeting, narrow, a, transform_a, b, transform_b);
     TRY(gather(&meeting, MIN(meeting.margin, 2 * meeting.slack)));

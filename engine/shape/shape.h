@@ -27,8 +27,13 @@ static inline bool has_geometry(const abut_shape *shape) {
     return shape->type >= ABUT_SHAPE_HULL;
 }
 
+/* A build that never makes concave geometry may say so, and the linker then drops its code. */
+#ifndef ABUT_CONVEX_ONLY
+#define ABUT_CONVEX_ONLY 0
+#endif
+
 static inline bool is_concave(const abut_shape *shape) {
-    return shape->type >= ABUT_SHAPE_MESH;
+    return !ABUT_CONVEX_ONLY && shape->type >= ABUT_SHAPE_MESH;
 }
 
 static inline bool is_curved(const abut_shape *shape) {
