@@ -53,3 +53,13 @@ build() {
 exported_symbols() {
     nm --dynamic --defined-only --format=just-symbols "$1" | LC_ALL=C sort
 }
+
+# shellcheck disable=SC2034
+web_packages="$library_packages clang:clang wasm-ld:lld wasi-libc libclang-rt-dev-wasm32
+    wasm-opt:binaryen node:nodejs npm:npm"
+
+# Installs the tools that bindings/web pins, unless they are there.
+npm_tools() {
+    [[ bindings/web/node_modules/.package-lock.json -nt bindings/web/package-lock.json ]] ||
+        npm ci --prefix bindings/web --ignore-scripts --loglevel=error
+}

@@ -18,6 +18,8 @@ suite native "$library_packages" 'check_golden native host-pool'
 suite debug "$library_packages" 'check_golden debug host-pool'
 suite minimal "$clang_packages" 'check_golden minimal host-pool'
 suite aarch64 "$library_packages $arm_packages" 'check_golden aarch64 "seven-threads|host-pool"'
+suite wasm "$web_packages" 'check_golden wasm'
+suite web "$web_packages chromium:chromium" 'npm_tools; npm test --prefix bindings/web'
 suite mpi "$test_packages $mpi_packages" 'configure portable; build portable mpi_tests; ctest --test-dir build/portable/tests/mpi -C mpi --output-on-failure'
 suite package "$command_packages c++:g++ git:git dpkg-dev file" 'build portable; tests/package/run'
 suite benchmarks "$bench_packages" 'build portable benchmarks; build/portable/bench/bench_pairs --benchmark_filter=/1000/'
@@ -25,4 +27,5 @@ suite sanitizers "$test_packages" 'build sanitizers; run_tests sanitizers -E "do
 
 linter format clang-format:clang-format 'sources "*.c" "*.h" "*.cpp" | xargs -0 clang-format --dry-run -Werror'
 linter shell shellcheck:shellcheck 'shell_scripts | xargs -0 shellcheck --external-sources --source-path=scripts'
+linter web "node:nodejs npm:npm" 'npm_tools; npm run lint --prefix bindings/web'
 linter tidy "$test_packages $mpi_packages $bench_packages $clang_packages clang-tidy:clang-tidy" tidy

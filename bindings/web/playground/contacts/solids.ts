@@ -1,0 +1,271 @@
+/* A model's bodies as three.js meshes. Those that share a geometry are instances of one mesh. */
+import { convexHull, type Pose, type Shape } from 'abut';
+import * as three from 'three';
+
+import type { Model } from '../model.js';
+import { unpacked } from '../outline.js';
+import { ANCHORED, PALETTE } from '../page.js';
+
+/** Past this many bodies, round shapes are coarse, and nothing is see-through or outlined. */
+const MAX_DETAILED = 300;
+
+interface Part {
+  id: number;
+  /** From the geometry to the body's frame. */
+  local: three.Matrix4;
+  outline?: three.LineSegments;
+}
+
+interface Form {
+  key: unknown;
+  make: () => three.BufferGeometry;
+  local: three.Matrix4;
+}
+
+function matrixOf({ position = [0, 0, 0], rotation = [0, 0, 0, 1] }: Pose): three.Matrix4 {
+  const turn = new three.Quaternion().fromArray(Array.from(rotation)).normalize();
+  return new three.Matrix4()
+    .makeRotationFromQuaternion(turn)
+    .setPosition(position[0], position[1], position[2]);
+}
+
+function faceted(points: number[][], triangles: number[][]): three.BufferGeometry {
+  const corners = triangles.flatMap((triangle) => triangle.flatMap((corner) => points[corner]));
+  const geometry = new three.BufferGeometry().setAttribute(
+    'position',
+    new three.Float32BufferAttribute(corners, 3),
+  );
+  geometry.computeVertexNormals();
+  return geometry;
+}
+
+/** A hull with no faces is a segment or a point, and is given some thickness so that it shows. */
+function hullGeometry(
+  shape: Extract<Shape, { type: 'hull' | 'polygon' }>,
+  thin: number,
+): three.BufferGeometry {
+  let hull = convexHull(shape.points, 3);
+  if (!hull.faces.length) {
+    const offsets = [
+      [1, 1, 1],
+      [1, -1, -1],
+      [-1, 1, -1],
+      [-1, -1, 1],
+    ];
+    hull = convexHull(
+      hull.points.flatMap((point) =>
+        offsets.map((offset) => point.map((at, k) => at + thin * offset[k])),
+      ),
+      3,
+    );
+  }
+  return faceted(
+    hull.points,
+    hull.faces.flatMap((face) => face.slice(2).map((corner, i) => [face[0], face[i + 1], corner])),
+  );
+}
+
+function groundGeometry({
+  heights,
+  spacing = [1, 1],
+}: Extract<Shape, { type: 'height_field' }>): three.BufferGeometry {
+  const columns = heights[0].length;
+  const points = heights.flatMap((row, j) =>
+    Array.from(row, (z, i) => [i * spacing[0], j * spacing[1], z]),
+  );
+  const triangles = points.slice(0, -columns).flatMap((_, at) =>
+    (at + 1) % columns
+      ? [
+          [at, at + 1, at + columns + 1],
+          [at, at + columns + 1, at + columns],
+        ]
+      : [],
+  );
+  return faceted(points, triangles);
+}
+
+export class Solids extends three.Group {
+  readonly #meshes: three.InstancedMesh[] = [];
+  readonly #detailed: boolean;
+
+  /** Drawn relative to `origin`, since a GPU has floats. Planes are drawn as discs of `radius`. */
+  constructor(
+    readonly model: Model,
+    readonly origin: three.Vector3,
+    readonly radius: number,
+  ) {
+    super();
+    this.#detailed = model.world.count <= MAX_DETAILED;
+    const groups = new Map<unknown, { make: Form['make']; parts: Part[] }>();
+    for (const id of model.world.ids())
+      for (const { key, make, local } of this.#forms(
+        model.entry(id).shape,
+        matrixOf(model.entry(id)),
+      )) {
+        const group = groups.get(key) ?? { make, parts: [] };
+        group.parts.push({ id, local });
+        groups.set(key, group);
+      }
+    for (const [key, { make, parts }] of groups) this.#addMesh(make(), parts, key === 'plane');
+  }
+
+  /** The nearest body that a ray meets and that can be moved, and where. */
+  pick(ray: three.Raycaster): { id: number; point: three.Vector3 } | undefined {
+    for (const { object, instanceId = 0, point } of ray.intersectObjects(this.#meshes, false)) {
+      const { id } = (object.userData.parts as Part[])[instanceId];
+      const { shape } = this.model.entry(id);
+      const scenery =
+        shape.type === 'plane' ||
+        shape.type === 'height_field' ||
+        (shape.type === 'mesh' && shape.mode === 'container');
+      if (!scenery) return { id, point };
+    }
+    return undefined;
+  }
+
+  /** Takes the poses from the world, whose ids here are 0, 1, 2... */
+  update(selected: number | undefined): void {
+    const [positions, rotations] = [this.model.world.positions(), this.model.world.rotations()];
+    const [matrix, position, turn, colour] = [
+      new three.Matrix4(),
+      new three.Vector3(),
+      new three.Quaternion(),
+      new three.Color(),
+    ];
+    for (const mesh of this.#meshes) {
+      (mesh.userData.parts as Part[]).forEach(({ id, local, outline }, i) => {
+        matrix.makeRotationFromQuaternion(turn.fromArray(rotations, 4 * id));
+        matrix.setPosition(position.fromArray(positions, 3 * id).sub(this.origin)).multiply(local);
+        const { anchored, shape } = this.model.entry(id);
+        const fixed = anchored === true || shape.type === 'plane';
+        colour.set(
+          id === selected ? '#fff' : fixed ? ANCHORED : PALETTE[(id * 5) % PALETTE.length],
+        );
+        mesh.setMatrixAt(i, matrix);
+        mesh.setColorAt(i, colour);
+        outline?.matrix.copy(matrix);
+        (outline?.material as three.LineBasicMaterial | undefined)?.color.copy(colour);
+      });
+      mesh.instanceMatrix.needsUpdate = true;
+      if (mesh.instanceColor) mesh.instanceColor.needsUpdate = true;
+      mesh.computeBoundingSphere();
+    }
+  }
+
+  #addMesh(geometry: three.BufferGeometry, parts: Part[], plane: boolean): void {
+    const transparent = this.#detailed || plane || parts.length === 1;
+    const opacity = plane ? 0.22 : 0.62;
+    const material = new three.MeshStandardMaterial({
+      roughness: 0.45,
+      transparent,
+      opacity,
+      depthWrite: !transparent,
+      side: three.DoubleSide,
+    });
+    const mesh = new three.InstancedMesh(geometry, material, parts.length);
+    mesh.renderOrder = plane ? -1 : 0;
+    mesh.userData.parts = parts;
+    this.#meshes.push(mesh);
+    this.add(mesh);
+    if (!this.#detailed && !plane) return;
+    const edges = plane
+      ? new three.PolarGridHelper(1, 0, 8, 96).geometry.rotateX(Math.PI / 2)
+      : new three.EdgesGeometry(geometry, 20);
+    for (const part of parts) {
+      part.outline = new three.LineSegments(
+        edges,
+        new three.LineBasicMaterial({ transparent: true, opacity: plane ? 0.4 : 0.85 }),
+      );
+      part.outline.matrixAutoUpdate = false;
+      this.add(part.outline);
+    }
+  }
+
+  /** `frame` is where the shape starts out in the world. */
+  #forms(shape: Shape, frame: three.Matrix4): Form[] {
+    const steps = this.#detailed ? 48 : 10;
+    const form = (
+      key: unknown,
+      make: Form['make'],
+      scale: ArrayLike<number> = [1, 1, 1],
+    ): Form[] => {
+      const [x, y, z] = Array.from(scale, (length) => length || this.radius * 1e-3);
+      return [{ key, make, local: new three.Matrix4().makeScale(x, y, z) }];
+    };
+    const alongZ = (geometry: three.BufferGeometry): three.BufferGeometry =>
+      geometry.rotateX(Math.PI / 2);
+    const ball = (): three.BufferGeometry => alongZ(new three.SphereGeometry(1, steps, steps / 2));
+    switch (shape.type) {
+      case 'sphere':
+      case 'circle':
+        return form('ball', ball, [shape.radius, shape.radius, shape.radius]);
+      case 'ellipsoid':
+        return form('ball', ball, shape.radii);
+      case 'box':
+        return form('box', () => new three.BoxGeometry(), shape.size);
+      case 'cylinder':
+      case 'cone': {
+        const tip = Number(shape.type === 'cylinder');
+        return form(shape.type, () => alongZ(new three.CylinderGeometry(tip, 1, 1, steps)), [
+          shape.radius,
+          shape.radius,
+          shape.length,
+        ]);
+      }
+      case 'capsule': {
+        const radius = shape.radius || this.radius * 1e-3;
+        const length = Number((shape.length / radius).toPrecision(3));
+        return form(
+          length,
+          () => alongZ(new three.CapsuleGeometry(1, length, Math.ceil(steps / 4), steps)),
+          [radius, radius, radius],
+        );
+      }
+      case 'plane':
+        return [
+          {
+            key: 'plane',
+            make: () => new three.CircleGeometry(1, 96),
+            local: this.#disc(shape, frame),
+          },
+        ];
+      case 'hull':
+      case 'polygon':
+        return form(shape, () => hullGeometry(shape, this.radius * 1e-3));
+      case 'mesh': {
+        const points = unpacked(shape.points, 3);
+        return form(shape, () =>
+          faceted(points, unpacked(shape.triangles ?? points.map((_, i) => i), 3)),
+        );
+      }
+      case 'height_field':
+        return form(shape, () => groundGeometry(shape));
+      case 'outline':
+        return []; // 2D only
+      case 'compound':
+        return shape.children.flatMap((child) =>
+          this.#forms(child.shape, frame).map((part) => ({
+            ...part,
+            local: matrixOf(child).multiply(part.local),
+          })),
+        );
+    }
+  }
+
+  /** Places a unit disc on a plane, where that is nearest to the middle of the scene. */
+  #disc(
+    { normal, offset = 0 }: Extract<Shape, { type: 'plane' }>,
+    frame: three.Matrix4,
+  ): three.Matrix4 {
+    const plane = new three.Plane(new three.Vector3(...normal), -offset).normalize();
+    const centre = plane.projectPoint(
+      this.origin.clone().applyMatrix4(frame.clone().invert()),
+      new three.Vector3(),
+    );
+    const turn = new three.Quaternion().setFromUnitVectors(
+      new three.Vector3(0, 0, 1),
+      plane.normal,
+    );
+    return new three.Matrix4().compose(centre, turn, new three.Vector3().setScalar(this.radius));
+  }
+}

@@ -1,0 +1,93 @@
+/* A table that is written back as it came: rows that did not change keep every byte. */
+import Papa from 'papaparse';
+
+import { type Entries, type Entry, type Source, turned } from '../model.js';
+import { sceneOf } from './scene-source.js';
+import { entryOf, insetOf, type Row, sidesOf, splitTable, type Table } from './table.js';
+import { encode, type Text } from './text.js';
+
+type Changes = Map<string, string>;
+
+function changesOf(table: Table, before: Entry | undefined, now: Entry): Changes {
+  const changes: Changes = new Map();
+  const put = (name: string, value: number): unknown =>
+    changes.set(name, String(value).replace('.', table.mark));
+  table.axes.forEach((name, k) => {
+    const centre = now.position?.[k] ?? 0;
+    if (centre !== before?.position?.[k]) put(name, centre - insetOf(table, now.shape, k));
+  });
+  if (Boolean(now.anchored) !== Boolean(before?.anchored))
+    put('anchored', Number(Boolean(now.anchored)));
+  if (!before && now.shape.type === 'box') {
+    const { size } = now.shape;
+    sidesOf(table.axes).forEach((name, k) => put(name, size[k]));
+    if (table.columns.has('id')) changes.set('id', now.name ?? '');
+  }
+  return changes;
+}
+
+function rewrite(table: Table, before: Entry[], entries: Entries): string {
+  const { text, header, rows, separator: delimiter } = table;
+  const changes = entries.map((now, id) => now && changesOf(table, before.at(id), now));
+  const added = [...new Set(changes.flatMap((row) => [...(row?.keys() ?? [])]))].filter(
+    (name) => !table.columns.has(name),
+  );
+  const width = header.cells.length + added.length;
+  const columnOf = (name: string): number =>
+    table.columns.get(name) ?? header.cells.length + added.indexOf(name);
+
+  const edit = (line: string, changed: Changes): string => {
+    const cells = Papa.parse<string[]>(line, { delimiter }).data.at(0) ?? [];
+    while (cells.length < width) cells.push('');
+    for (const [name, value] of changed) cells[columnOf(name)] = value;
+    return Papa.unparse([cells], { delimiter });
+  };
+  const split = (row: Row): [string, string] => {
+    const whole = text.slice(row.start, row.end);
+    const line = whole.replace(/\r?\n$|\r$/, '');
+    return [line, whole.slice(line.length)];
+  };
+  const rowText = (row: Row, changed: Changes): string => {
+    const [line, ending] = split(row);
+    return (changed.size ? edit(line, changed) : line + delimiter.repeat(added.length)) + ending;
+  };
+
+  const [headings, ending] = split(header);
+  const pieces = [text.slice(0, header.start), [headings, ...added].join(delimiter), ending];
+  let done = header.end;
+  rows.forEach((row, id) => {
+    const changed = changes[id];
+    pieces.push(text.slice(done, row.start), changed ? rowText(row, changed) : '');
+    done = row.end;
+  });
+  const kept = pieces.join('') + text.slice(done);
+  const newline = ending || '\n';
+  const fresh = changes
+    .slice(rows.length)
+    .flatMap((changed) => (changed ? [edit('', changed) + newline] : []));
+  return kept + (fresh.length && !/[\r\n]$/.test(kept) ? newline : '') + fresh.join('');
+}
+
+export function readTable(name: string, { text, encoding }: Text): Source {
+  const table = splitTable(text);
+  const dimensions = table.axes.length === 3 ? 3 : 2;
+  const entries = table.rows.map((row) => entryOf(table, row));
+  return {
+    name,
+    dimensions,
+    entries,
+    yDown: true,
+    write(now) {
+      /* Only a scene can hold a turn about any axis. */
+      if (now.some((entry, id) => entry && turned(entries.at(id), entry)))
+        return sceneOf(`${name.replace(/\.\w+$/, '')}.json`, dimensions, entries).write(now);
+      return { name, bytes: encode({ text: rewrite(table, entries, now), encoding }) };
+    },
+  };
+}
+
+/** Boxes in the plane that came from no file. */
+export function tableOf(name: string, entries: Entry[]): Source {
+  const empty = readTable(name, { text: 'id,x,y,width,height\n', encoding: 'utf-8' });
+  return { ...empty, entries };
+}

@@ -1,0 +1,240 @@
+/* From descriptions of shapes, poses and bodies to the engine's structs. */
+import { f64, readArray, requireList, requireNumber, u32 } from './ctypes.js';
+import { AbutError, eachRow, located, mismatch, requireObject, within } from './error.js';
+import { check, copyWords, native, type NativeFunction, type Pointer } from './native.js';
+import { result, type Rows, type Scope, scoped } from './scope.js';
+import * as c from './structs.js';
+import type { Body, Dimensions, Numbers, Pose, PosedShape, Shape, Vectors } from './types.js';
+
+const MAX_NESTING = 64;
+const TYPES =
+  'sphere, circle, box, capsule, cylinder, cone, ellipsoid, plane, hull, polygon, ' +
+  'outline, mesh, height_field or compound';
+
+/** @internal */
+export function requireDimensions(value: unknown): Dimensions {
+  if (value !== 2 && value !== 3) throw located('dimensions', mismatch('2 or 3', value));
+  return value;
+}
+
+/** @internal */
+export function requireVector(name: string, value: unknown, length: number): Numbers {
+  return within(name, () => {
+    const list = requireList(value);
+    if (list.length !== length) throw mismatch(`${length} numbers`, value);
+    for (let i = 0; i < length; i++) requireNumber(list[i]);
+    return value as Numbers;
+  });
+}
+
+function packed(name: string, vectors: Vectors, width: number): Numbers {
+  if (typeof within(name, () => requireList(vectors))[0] !== 'object') return vectors as Numbers;
+  const numbers = new Float64Array(vectors.length * width);
+  for (let i = 0; i < vectors.length; i++)
+    numbers.set(requireVector(`${name}[${i}]`, vectors[i], width), i * width);
+  return numbers;
+}
+
+/** @internal Writes structs for one call, which holds the geometry that is made on the way. */
+export class Writer {
+  readonly #made = new Map<Shape, Pointer>();
+  #nesting = 0;
+
+  constructor(
+    readonly scope: Scope,
+    readonly dimensions: Dimensions,
+  ) {}
+
+  bodies(bodies: readonly Body[]): Pointer {
+    const { size, offsets } = c.BodyDef;
+    const first = this.scope.bytes(size * within('bodies', () => requireList(bodies)).length);
+    eachRow('bodies', bodies, (body, i) => {
+      const at = first + i * size;
+      requireObject(body);
+      native.web_body_defaults(at);
+      this.#posed(at + offsets.shape, at + offsets.pose, body);
+      c.BodyDef.write(at, { ...body, size: undefined, shape: undefined, pose: undefined });
+    });
+    return first;
+  }
+
+  shapes(shapes: readonly Shape[], count: number): Pointer {
+    if (within('shapes', () => requireList(shapes)).length !== count)
+      throw new AbutError(`shapes: expected ${count} of them, and got ${shapes.length}`);
+    const first = this.scope.zeroes(c.Shape.size * count);
+    eachRow('shapes', shapes, (shape, i) => this.#shape(first + i * c.Shape.size, shape));
+    return first;
+  }
+
+  /** The addresses of a shape and of its pose. */
+  posed(name: string, posed: PosedShape): [Pointer, Pointer] {
+    const at = this.scope.zeroes(c.Child.size);
+    within(name, () => this.#posed(at, at + c.Child.offsets.pose, posed));
+    return [at, at + c.Child.offsets.pose];
+  }
+
+  hull(points: Vectors): Pointer {
+    const { count, view } = this.#points(points);
+    return this.#geometry(native.abut_hull_create, this.dimensions, count, view, 0);
+  }
+
+  #posed(shapeAt: Pointer, poseAt: Pointer, posed: PosedShape): void {
+    requireObject(posed);
+    within('shape', () => this.#shape(shapeAt, posed.shape));
+    this.#pose(poseAt, posed);
+  }
+
+  #pose(at: Pointer, { position, rotation, angle }: Pose): void {
+    if (this.dimensions === 2 ? rotation !== undefined : angle !== undefined)
+      throw new AbutError('a pose has an angle in 2D, and a rotation in 3D');
+    if (position !== undefined) requireVector('position', position, this.dimensions);
+    if (rotation !== undefined) requireVector('rotation', rotation, 4);
+    f64.write(at + c.Pose.offsets.rotation + 3 * f64.size, 1);
+    c.Pose.write(at, { position, rotation, angle });
+  }
+
+  #shape(at: Pointer, shape: Shape): void {
+    requireObject(shape);
+    const primitive = this.#primitive(shape);
+    if (primitive) return c.Shape.write(at, primitive);
+    const geometry = this.#made.get(shape) ?? this.#make(shape);
+    this.#made.set(shape, geometry);
+    native.abut_shape_of(at, geometry);
+  }
+
+  #primitive(shape: Shape): object | undefined {
+    const { type } = shape;
+    const number = (name: string, value: unknown): number =>
+      within(name, () => requireNumber(value));
+    const vector = (name: string, value: unknown): Numbers =>
+      requireVector(name, value, this.dimensions);
+    switch (type) {
+      case 'sphere':
+      case 'circle':
+        return { type: 'sphere', size: [number('radius', shape.radius)] };
+      case 'box':
+        return { type, size: vector('size', shape.size) };
+      case 'capsule':
+      case 'cylinder':
+      case 'cone':
+        return {
+          type,
+          size: [number('radius', shape.radius)],
+          length: number('length', shape.length),
+        };
+      case 'ellipsoid':
+        return { type, size: vector('radii', shape.radii) };
+      case 'plane':
+        return {
+          type,
+          size: vector('normal', shape.normal),
+          length: number('offset', shape.offset ?? 0),
+        };
+      default:
+        return undefined;
+    }
+  }
+
+  #make(shape: Shape): Pointer {
+    switch (shape.type) {
+      case 'hull':
+      case 'polygon':
+        return this.hull(shape.points);
+      case 'outline':
+        return this.#outline(shape);
+      case 'mesh':
+        return this.#mesh(shape);
+      case 'height_field':
+        return this.#heightField(shape);
+      case 'compound':
+        return this.#compound(shape.children);
+      default:
+        throw located('type', mismatch(TYPES, shape.type));
+    }
+  }
+
+  #geometry(create: NativeFunction, ...inputs: number[]): Pointer {
+    return this.scope.own(result(create, ...inputs), native.abut_geometry_release);
+  }
+
+  #points(points: Vectors): Rows {
+    return this.scope.rows('points', packed('points', points, this.dimensions), this.dimensions);
+  }
+
+  #outline({ points, mode }: Extract<Shape, { type: 'outline' }>): Pointer {
+    if (this.dimensions !== 2) throw new AbutError('an outline is 2D only');
+    const numbers = packed('points', points, 2);
+    const count = Math.floor(numbers.length / 2);
+    if (count < 3) throw new AbutError(`an outline needs 3 points or more, and has ${count}`);
+    const edges = new Uint32Array(2 * count).map((_, end) => ((end + 1) >> 1) % count);
+    return this.#mesh({ type: 'mesh', points: numbers, edges, mode });
+  }
+
+  #mesh(shape: Extract<Shape, { type: 'mesh' }>): Pointer {
+    const { dimensions, scope } = this;
+    const name = dimensions === 2 ? 'edges' : 'triangles';
+    const points = this.#points(shape.points);
+    const indices = shape[name] && (packed(name, shape[name], dimensions) as Uint32Array);
+    const corners = indices?.length ?? points.count;
+    if (corners % dimensions)
+      throw new AbutError(`${name}: ${corners} corners is not a multiple of ${dimensions}`);
+    const def = {
+      dimensions,
+      mode: shape.mode,
+      pointCount: points.count,
+      points: c.View.read(points.view),
+      partCount: corners / dimensions,
+      indices: scope.words(name, indices),
+    };
+    return this.#geometry(
+      native.abut_mesh_create,
+      scope.value(c.MeshDef, def, native.web_mesh_defaults),
+    );
+  }
+
+  #heightField({ heights, spacing, thickness }: Extract<Shape, { type: 'height_field' }>): Pointer {
+    const columns = within('heights', () => requireList(requireList(heights)[0])).length;
+    const { view } = this.scope.rows('heights', packed('heights', heights, columns), 1);
+    if (spacing !== undefined) requireVector('spacing', spacing, 2);
+    const def = { columns, rows: heights.length, heights: c.View.read(view), spacing, thickness };
+    const at = this.scope.value(c.HeightFieldDef, def, native.web_height_field_defaults);
+    return this.#geometry(native.abut_height_field_create, at);
+  }
+
+  #compound(children: readonly PosedShape[]): Pointer {
+    if (++this.#nesting > MAX_NESTING)
+      throw new AbutError(`compounds lie more than ${MAX_NESTING} deep`, 'limit-exceeded');
+    const { size, offsets } = c.Child;
+    const first = this.scope.zeroes(size * within('children', () => requireList(children)).length);
+    eachRow('children', children, (child, i) =>
+      this.#posed(first + i * size, first + i * size + offsets.pose, child),
+    );
+    this.#nesting--;
+    return this.#geometry(native.abut_compound_create, this.dimensions, children.length, first, 0);
+  }
+}
+
+export interface Hull {
+  /** The corners, which run anticlockwise in 2D. */
+  points: number[][];
+  /** 3D only: each face's indices of points, anticlockwise from outside. */
+  faces: number[][];
+}
+
+/** The corners and faces that a `hull` shape with these points has, for drawing it. */
+export function convexHull(points: Vectors, dimensions: Dimensions): Hull {
+  return scoped((scope) => {
+    const at = scope.zeroes(c.HullData.size);
+    check(native.abut_hull_get(new Writer(scope, requireDimensions(dimensions)).hull(points), at));
+    const hull = c.HullData.read(at);
+    const starts = hull.faceCount ? copyWords(hull.faceStarts, hull.faceCount + 1) : [];
+    return {
+      points: Array.from({ length: hull.pointCount }, (_, i) =>
+        readArray(f64, hull.points + 3 * f64.size * i, dimensions),
+      ),
+      faces: Array.from({ length: hull.faceCount }, (_, i) =>
+        readArray(u32, hull.corners + u32.size * starts[i], starts[i + 1] - starts[i]),
+      ),
+    };
+  });
+}

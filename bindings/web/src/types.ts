@@ -1,0 +1,112 @@
+/* What callers describe and are told. Lengths are in any one unit. */
+
+export type Dimensions = 2 | 3;
+
+/** Packed rows of numbers. A Float32Array is read as it is, with no widened copy. */
+export type Numbers = Float64Array | Float32Array | Int32Array | Uint32Array | readonly number[];
+
+/** The caller's own small whole numbers, such as array indices. */
+export type Ids = Uint32Array | Int32Array | readonly number[];
+
+/** As many numbers as there are dimensions. */
+export type Vector = Numbers;
+
+/** Vectors, either as a list or packed. */
+export type Vectors = readonly Vector[] | Numbers;
+
+export interface Pose {
+  position?: Vector;
+  /** 3D only: a quaternion x, y, z, w, within 1e-3 of unit length. */
+  rotation?: Numbers;
+  /** 2D only: radians from x towards y. */
+  angle?: number;
+}
+
+export interface PosedShape extends Pose {
+  shape: Shape;
+}
+
+/** What a closed mesh stands for: what it encloses, all that it does not, or a thin sheet. */
+export type MeshMode = 'solid' | 'container' | 'surface';
+
+/** As in scene files. Bodies that one call gives the same shape object share its geometry.
+    The last four, which may be concave, need the abut-full package. */
+export type Shape =
+  | { type: 'sphere' | 'circle'; radius: number }
+  | { type: 'box'; size: Vector }
+  | { type: 'capsule' | 'cylinder' | 'cone'; radius: number; length: number }
+  | { type: 'ellipsoid'; radii: Vector }
+  | { type: 'plane'; normal: Vector; offset?: number }
+  | { type: 'hull' | 'polygon'; points: Vectors }
+  | { type: 'outline'; points: Vectors; mode?: MeshMode }
+  | { type: 'mesh'; points: Vectors; triangles?: Vectors; edges?: Vectors; mode?: MeshMode }
+  | { type: 'height_field'; heights: readonly Numbers[]; spacing?: Numbers; thickness?: number }
+  | { type: 'compound'; children: readonly PosedShape[] };
+
+/** The fields of a body that one number holds. */
+export interface Properties {
+  /** Above 0, and 1 by default. Of two bodies, the heavier is moved less. */
+  mass?: number;
+  /** Added to the world's margin for this body's pairs. */
+  margin?: number;
+  /** A body of lower priority takes the whole of a correction. */
+  priority?: number;
+  /** Unless 0, the bodies that share it are parts of one thing. */
+  actor?: number;
+  /** Two parts of an actor can be in contact only if both have this. */
+  selfCollision?: boolean;
+  /** Only the caller moves it. */
+  anchored?: boolean;
+  /** If false, it takes part in nothing. */
+  enabled?: boolean;
+  /** Its contacts are reported, and never corrected. */
+  sensor?: boolean;
+}
+
+export interface Body extends PosedShape, Properties {
+  /** Two bodies can be in contact if each one's category has a bit in the other's mask. */
+  category?: number | bigint;
+  mask?: number | bigint;
+}
+
+/** A box to keep bodies inside. An infinite side is open. */
+export interface Walls {
+  min: Vector;
+  max: Vector;
+}
+
+/** Packed least and greatest corners. */
+export interface Bounds {
+  mins: Float64Array;
+  maxs: Float64Array;
+}
+
+/** The hierarchy, for drawing. A node of height 0 holds up to four boxes; a root is its own parent. */
+export interface Nodes extends Bounds {
+  parents: Uint32Array;
+  heights: Uint32Array;
+}
+
+/** The bodies that a call moved, by rising id. `setPoses({ ids, positions: from })` undoes it. */
+export interface Moves {
+  ids: Uint32Array;
+  from: Float64Array;
+  to: Float64Array;
+}
+
+export interface Point {
+  /** Midway between the witnesses, which are position -/+ normal * distance / 2 on a and on b. */
+  position: number[];
+  distance: number;
+  /** Stays the same for as long as the same corners, edges or faces meet here. */
+  feature: number;
+}
+
+export interface Manifold {
+  /** Of unit length, from a to b. */
+  normal: number[];
+  /** Positive is a gap, 0 is touching, and negative is the least that b must move to be clear. */
+  distance: number;
+  /** The deepest first. */
+  points: Point[];
+}

@@ -1,0 +1,62 @@
+/* The package as a user gets it: packed, and installed outside the checkout. */
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import test, { after } from 'node:test';
+import { fileURLToPath } from 'node:url';
+
+const web = fileURLToPath(new URL('..', import.meta.url));
+const root = join(web, '../..');
+const project = mkdtempSync(join(tmpdir(), 'abut-'));
+const run = (command, ...args) => execFileSync(command, args, { cwd: project, encoding: 'utf8' });
+after(() => rmSync(project, { recursive: true }));
+
+writeFileSync(join(project, 'package.json'), '{"type": "module"}');
+const [packed] = JSON.parse(run('npm', 'pack', '--json', '--ignore-scripts', web));
+run('npm', 'install', '--offline', '--no-audit', packed.filename);
+
+test('it is at most 150 kB gzipped, with its types', () => {
+  assert.ok(packed.size <= 150_000, `${packed.size} bytes`);
+});
+
+test('its version is that of the library', () => {
+  assert.ok(
+    readFileSync(join(root, 'include/abut/base.h'), 'utf8').includes(
+      `ABUT_VERSION "${packed.version}"`,
+    ),
+  );
+});
+
+test('its types stand on their own, and catch a mistake', () => {
+  writeFileSync(
+    join(project, 'typed.ts'),
+    `import { settle, World } from 'abut';
+     const label: string = settle([{ x: 0, y: 0, width: 1, height: 1, label: 'kept' }])[0].label;
+     const distances: Float64Array = new World().detect().distances;
+     // @ts-expect-error a sphere has a radius
+     new World().add([{ shape: { type: 'sphere' } }]);`,
+  );
+  run(
+    join(web, 'node_modules/.bin/tsc'),
+    '--strict',
+    '--noEmit',
+    '--module',
+    'nodenext',
+    '--lib',
+    'es2022',
+    'typed.ts',
+  );
+});
+
+test('every example in the documentation runs', () => {
+  const pages = readdirSync(join(root, 'docs'))
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => `docs/${name}`);
+  const examples = ['README.md', 'bindings/web/README.md', ...pages].flatMap((page) => [
+    ...readFileSync(join(root, page), 'utf8').matchAll(/^```js\n(.*?)^```/gms),
+  ]);
+  assert.ok(examples.length > 0);
+  for (const [, code] of examples) run('node', '--input-type=module', '-e', code);
+});
