@@ -42,39 +42,9 @@ static inline bool is_ball(const abut_shape *shape, int dimensions) {
     return shape->radii[0] == shape->radii[1] && shape->radii[0] == shape->radii[dimensions - 1];
 }
 
-static ALWAYS_INLINE Vec3 core_support(const abut_shape *shape, const Mat3 *rotation,
-                                       Vec3 direction, int dimensions) {
-    if (is_ball(shape, dimensions)) return vec3(0, 0, 0);
-    if (shape->type == ABUT_SHAPE_CAPSULE) {
-        const Vec3 axis = rotation->axis[long_axis(dimensions)];
-        return scale(axis, copysign(shape->length / 2, dot(axis, direction)));
-    }
-    const Vec3 local = unrotate(rotation, direction);
-    if (shape->type != ABUT_SHAPE_HULL)
-        return rotate(rotation, abut_shape_support(shape, local, dimensions));
-    return rotate(rotation, hull_of(shape)->points[hull_furthest(hull_of(shape), local)]);
-}
-
-/* Finds the furthest vertex along a unit direction, and gives the gap along it. */
-static ALWAYS_INLINE double probe(Difference *difference, Vec3 direction, Vertex *vertex) {
-    const ConvexPair *pair = difference->pair;
-    const Vec3 a = core_support(pair->a, &pair->transform_a->rotation, direction, pair->dimensions);
-    const Vec3 b =
-        core_support(pair->b, &pair->transform_b->rotation, negate(direction), pair->dimensions);
-    const Vec3 point = scale(sub(sub(a, b), difference->offset), difference->scale);
-    *vertex = (Vertex){snap_to_grid(point), a, b};
-    const double gap = 0 - dot(direction, point);
-    if (gap > difference->best.gap) difference->best = (Bound){direction, gap};
-    return gap;
-}
-
 /* Adds a step to the difference's trace. */
 void abut_trace_step(const Difference *difference, abut_step_kind kind, const Vertex *simplex,
                      int count, Bound bound, const Vertex *found);
-
-/* Drops the vertices that the point nearest the origin does not need, and finds that point. All
-   four stay only if they hold the origin. The newest is taken to be needed, as it is in GJK. */
-void abut_reduce_simplex(Simplex *simplex);
 
 /* Gives the arms of the point of a simplex of up to three vertices that is nearest a target, or is
    at least no further than it need be, and the square of how far that is. */
@@ -89,6 +59,15 @@ typedef enum Outcome {
 } Outcome;
 
 /* These write a gap between the cores, with its distance in steps, when they solve it. */
-Outcome abut_gjk(Difference *difference, double limit, Simplex *simplex, Gap *gap);
-Outcome abut_epa(Difference *difference, const Simplex *simplex, Gap *gap);
+typedef struct GjkKernels {
+    Outcome (*search)(Difference *difference, double limit, Simplex *simplex, Gap *gap);
+} GjkKernels;
+
+typedef struct EpaKernels {
+    Outcome (*search)(Difference *difference, const Simplex *simplex, Gap *gap);
+} EpaKernels;
+
+DECLARE_KERNELS(GjkKernels, abut_gjk_kernels);
+DECLARE_KERNELS(EpaKernels, abut_epa_kernels);
+
 Outcome abut_epa_2d(Difference *difference, const Simplex *simplex, Gap *gap);

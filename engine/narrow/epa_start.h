@@ -1,7 +1,7 @@
 /* How EPA starts from a simplex of any size. */
 #pragma once
 
-#include "narrow/difference.h"
+#include "narrow/probe.h"
 
 /* Grows the simplex to a triangle in 2D or a tetrahedron in 3D. Where the difference has no room
    for that, the cores only touch: then it gives false, and the gap. */

@@ -144,6 +144,9 @@ static void sort_pairs(const PairBatch *batch, int dimensions, Sorted *sorted,
         if (batch->shifts)
             pair->offset = sub(add(pair->transform_b->position, batch->shifts[row]),
                                pair->transform_a->position);
+        prefetch(&pair->transform_b->rotation.axis[1]);
+        prefetch(&pair->transform_b->rotation.axis[2].z);
+        prefetch(&pair->transform_a->rotation.axis[2].z);
         const PairKind kind = pair_kind(pair->a, pair->b, dimensions);
         if (kind == PAIR_SPHERES) {
             const bool near =

@@ -1,104 +1,176 @@
 /* The convex polytope that EPA grows inside the difference. Its tests of sides are exact, so the
-   faces that a new vertex sees are always a disc, and no face is ever degenerate. */
+   faces that a new vertex sees are always a disc, and no face is ever degenerate. Faces are tested
+   and made a vector at a time, and need no links to each other. */
 #pragma once
 
-#include "narrow/difference.h"
+#include "narrow/probe.h"
 
-enum { MAX_VERTICES = 128, MAX_FACES = 2 * MAX_VERTICES - 4 };
-
-typedef struct Face {
-    Vec3 normal;
-    uint8_t corners[3];    /* anticlockwise from outside */
-    uint8_t neighbours[3]; /* across the edge from each corner to the next */
-    uint8_t seen_by;       /* the latest vertex that was found to be above it */
-} Face;
+enum { MAX_VERTICES = 128, MAX_FACES = 2 * MAX_VERTICES };
 
 typedef struct Polytope {
-    int vertex_count, face_count;
+    /* The faces' planes, padded to whole vectors. An unused one is infinitely far. */
+    double normals[3][MAX_FACES + DOUBLE_LANES], distances[MAX_FACES + DOUBLE_LANES];
+    uint8_t corners[MAX_FACES][4]; /* three each, anticlockwise from outside */
+    int vertex_count, face_count, cleared_count;
     Vertex vertices[MAX_VERTICES];
-    Face faces[MAX_FACES];
-    double distances[MAX_FACES]; /* of the faces' planes from the origin */
+    /* A bit for each edge from one vertex to another whose face has been taken away. */
+    uint64_t gone[MAX_VERTICES][MAX_VERTICES / 64];
+    /* The faces that the latest vertex made. */
+    int fresh_count;
+    uint8_t fresh[MAX_FACES];
 } Polytope;
 
-static ALWAYS_INLINE void set_face(Polytope *polytope, int index, uint8_t a, uint8_t b, uint8_t c) {
-    const Vertex *vertices = polytope->vertices;
-    const Vec3 base = vertices[a].point;
-    const Vec3 across = grid_cross(sub(vertices[b].point, base), sub(vertices[c].point, base));
-    Face *face = &polytope->faces[index];
-    face->normal = divide(across, length(across));
-    face->corners[0] = a, face->corners[1] = b, face->corners[2] = c;
-    face->seen_by = 0;
-    polytope->distances[index] = dot(face->normal, base);
+static inline Vec3 face_normal(const Polytope *polytope, int face) {
+    return vec3(polytope->normals[0][face], polytope->normals[1][face], polytope->normals[2][face]);
+}
+
+static inline Vec3 face_corner(const Polytope *polytope, int face, int corner) {
+    return polytope->vertices[polytope->corners[face][corner]].point;
+}
+
+/* The first of the least of some numbers that are padded with infinities. */
+static ALWAYS_INLINE int least_of(const double *numbers, int count) {
+    Doubles least = wd_load(numbers);
+    for (int i = DOUBLE_LANES; i < count; i += DOUBLE_LANES)
+        least = wd_min(least, wd_load(numbers + i));
+    least = wd_negate(wd_highest(wd_negate(least)));
+    for (int first = 0;; first += 64) {
+        uint64_t ties = 0;
+        for (int i = 0; i < MIN(count - first, 64); i += DOUBLE_LANES)
+            ties |= (uint64_t)wd_bits(wd_equal(wd_load(numbers + first + i), least)) << i;
+        if (ties) return first + lowest_bit(ties);
+    }
+}
+
+static void measure_sliver(Polytope *polytope, int face) {
+    const Vec3 base = face_corner(polytope, face, 0);
+    const Vec3 product = abut_exact_cross(sub(face_corner(polytope, face, 1), base),
+                                          sub(face_corner(polytope, face, 2), base));
+    const Vec3 normal = divide(product, length(product));
+    for (int k = 0; k < 3; k++) polytope->normals[k][face] = normal.at[k];
+    polytope->distances[face] = dot(normal, base);
+}
+
+static ALWAYS_INLINE void clear_padding(Polytope *polytope) {
+    for (; polytope->cleared_count < polytope->face_count;
+         polytope->cleared_count += DOUBLE_LANES) {
+        for (int k = 0; k < 3; k++)
+            wd_store(polytope->normals[k] + polytope->cleared_count, wd_splat(0));
+        wd_store(polytope->distances + polytope->cleared_count, wd_splat(INFINITY));
+    }
+}
+
+/* Finds the planes of the fresh faces, as grid_cross would. */
+static ALWAYS_INLINE void measure_fresh(Polytope *polytope) {
+    const int count = polytope->fresh_count;
+    clear_padding(polytope);
+    for (int first = 0; first < count; first += DOUBLE_LANES) {
+        int faces[DOUBLE_LANES];
+        for (int i = 0; i < DOUBLE_LANES; i++)
+            faces[i] = polytope->fresh[MIN(first + i, count - 1)];
+        WideVec3 base, u, v;
+        WIDE_GATHER(base, face_corner(polytope, faces[lane], 0));
+        WIDE_GATHER(u, face_corner(polytope, faces[lane], 1));
+        WIDE_GATHER(v, face_corner(polytope, faces[lane], 2));
+        u = wide_sub(u, base), v = wide_sub(v, base);
+        WideVec3 normal = wide_cross(u, v);
+        const Doubles square = wide_dot(normal, normal),
+                      size = wd_sqrt(wd_max(square, wd_splat(1)));
+        double planes[4][DOUBLE_LANES];
+        for (int k = 0; k < 3; k++) wd_store(planes[k], normal.at[k] = wd_div(normal.at[k], size));
+        wd_store(planes[3], wide_dot(normal, base));
+        for (int i = 0; i < DOUBLE_LANES; i++) {
+            for (int k = 0; k < 3; k++) polytope->normals[k][faces[i]] = planes[k][i];
+            polytope->distances[faces[i]] = planes[3][i];
+        }
+        const DoubleMask thin = wd_less_equal(wd_mul(square, wd_splat(GRID_THINNESS)),
+                                              wd_mul(wide_dot(u, u), wide_dot(v, v)));
+        for (unsigned left = wd_bits(thin); left; left &= left - 1)
+            measure_sliver(polytope, faces[lowest_bit(left)]);
+    }
 }
 
 static inline void start_polytope(Polytope *polytope, const Vertex corners[4]) {
     const Vec3 base = corners[0].point;
-    const bool inverted = abut_exact_side(sub(corners[1].point, base), sub(corners[2].point, base),
-                                          sub(corners[3].point, base)) > 0;
-    for (int i = 0; i < 4; i++) polytope->vertices[i] = corners[i < 2 ? i ^ inverted : i];
+    const bool inverted = grid_side(sub(corners[1].point, base), sub(corners[2].point, base),
+                                    sub(corners[3].point, base)) > 0;
     for (int i = 0; i < 4; i++) {
-        const uint8_t *face = tetrahedron_corners[i];
-        set_face(polytope, i, face[0], face[1], face[2]);
-        memcpy(polytope->faces[i].neighbours, tetrahedron_neighbours[i], 3);
+        polytope->vertices[i] = corners[i < 2 ? i ^ inverted : i];
+        memcpy(polytope->corners[i], tetrahedron_corners[i], 3);
+        polytope->fresh[i] = (uint8_t)i;
     }
-    polytope->vertex_count = polytope->face_count = 4;
+    memset(polytope->gone, 0, 4 * sizeof *polytope->gone);
+    polytope->vertex_count = polytope->face_count = polytope->fresh_count = 4;
+    polytope->cleared_count = 0;
+    measure_fresh(polytope);
 }
 
-static inline bool is_above(const Polytope *polytope, int index, Vec3 point) {
-    const Face *face = &polytope->faces[index];
-    const double height = dot(face->normal, point) - polytope->distances[index];
-    if (fabs(height) > GRID_DOUBT) return height > 0;
-    const Vertex *vertices = polytope->vertices;
-    const Vec3 base = vertices[face->corners[0]].point;
-    return abut_exact_side(sub(vertices[face->corners[1]].point, base),
-                           sub(vertices[face->corners[2]].point, base), sub(point, base)) > 0;
+static bool is_exactly_above(const Polytope *polytope, int face, Vec3 point) {
+    const Vec3 base = face_corner(polytope, face, 0);
+    return abut_exact_side(sub(face_corner(polytope, face, 1), base),
+                           sub(face_corner(polytope, face, 2), base), sub(point, base)) > 0;
 }
 
-/* An edge between a face that a new vertex sees and one that it does not, which is kept. */
-typedef struct Rim {
-    uint8_t from, to, kept;
-} Rim;
+/* A bit for each of 64 faces, from the first, that a point is above. */
+static ALWAYS_INLINE uint64_t faces_below(const Polytope *polytope, int first, Vec3 point) {
+    const WideVec3 wide = wide_splat(point);
+    uint64_t surely = 0, maybe = 0;
+    for (int i = 0; i < MIN(polytope->face_count - first, 64); i += DOUBLE_LANES) {
+        const WideVec3 normals =
+            column_points(polytope->normals[0] + first + i, MAX_FACES + DOUBLE_LANES);
+        const Doubles height =
+            wd_sub(wide_dot(normals, wide), wd_load(polytope->distances + first + i));
+        surely |= (uint64_t)wd_bits(wd_less(wd_splat(GRID_DOUBT), height)) << i;
+        maybe |= (uint64_t)wd_bits(wd_less(wd_splat(-GRID_DOUBT), height)) << i;
+    }
+    for (maybe &= ~surely; maybe; maybe &= maybe - 1)
+        surely |= (uint64_t)is_exactly_above(polytope, first + lowest_bit(maybe), point)
+                  << lowest_bit(maybe);
+    return surely;
+}
 
-/* Takes in the vertex after the last, which is above the given face. False if it is not, after all.
-   The first new face takes that one's place, and each has the next as its second neighbour.
-   Vertices that it buries leave faces unused, whose distances become infinite. */
-static inline bool expand_polytope(Polytope *polytope, int first) {
+/* Takes away the faces that a point is above, lists them as fresh, and gives their number. */
+static ALWAYS_INLINE int remove_seen(Polytope *polytope, Vec3 point) {
+    int count = 0;
+    for (int first = 0; first < polytope->face_count; first += 64)
+        for (uint64_t seen = faces_below(polytope, first, point); seen; seen &= seen - 1) {
+            const int face = first + lowest_bit(seen);
+            const uint8_t *corners = polytope->corners[face];
+            for (int last = 2, k = 0; k < 3; last = k++)
+                polytope->gone[corners[last]][corners[k] / 64] |= UINT64_C(1) << corners[k] % 64;
+            polytope->fresh[count++] = (uint8_t)face;
+        }
+    return count;
+}
+
+/* Takes in the vertex after the last. False if it is not outside. */
+static ALWAYS_INLINE bool expand_polytope(Polytope *polytope) {
     const uint8_t eye = (uint8_t)polytope->vertex_count;
-    const Vec3 point = polytope->vertices[eye].point;
-    if (!is_above(polytope, first, point)) return false;
-    Face *faces = polytope->faces;
-    uint8_t seen[MAX_FACES + 1], fan[MAX_VERTICES];
-    Rim rims[MAX_VERTICES + 1];
-    int seen_count = 1, rim_count = 0;
-    seen[0] = (uint8_t)first;
-    faces[first].seen_by = eye;
-    for (int i = 0; i < seen_count; i++) {
-        const Face *face = &faces[seen[i]];
-        for (int k = 0; k < 3; k++) {
-            /* Both lists are written to, and at most one grows: which is too random to branch on.
-             */
-            const uint8_t next = face->neighbours[k];
-            const bool above = is_above(polytope, next, point);
-            rims[rim_count] = (Rim){face->corners[k], face->corners[(k + 1) % 3], next};
-            rim_count += !above;
-            seen[seen_count] = next;
-            seen_count += above & (faces[next].seen_by != eye);
-            faces[next].seen_by = (uint8_t)(eye * above);
+    const int seen = remove_seen(polytope, polytope->vertices[eye].point);
+    if (!seen) return false;
+
+    /* The rim is the edges whose other face is still there. */
+    uint8_t rim[MAX_VERTICES + 1][2], *fresh = polytope->fresh;
+    int count = 0;
+    for (int i = 0; i < seen; i++) {
+        const uint8_t *corners = polytope->corners[fresh[i]];
+        for (int last = 2, k = 0; k < 3; last = k++) {
+            const uint8_t from = corners[last], to = corners[k];
+            rim[count][0] = from, rim[count][1] = to;
+            count += !(polytope->gone[to][from / 64] >> from % 64 & 1);
         }
     }
-    for (int i = rim_count; i < seen_count; i++) polytope->distances[seen[i]] = INFINITY;
-    for (int i = seen_count; i < rim_count; i++) seen[i] = (uint8_t)polytope->face_count++;
-
-    for (int i = 0; i < rim_count; i++) fan[rims[i].from] = seen[i];
-    for (int i = 0; i < rim_count; i++) {
-        const Rim rim = rims[i];
-        Face *kept = &faces[rim.kept];
-        set_face(polytope, seen[i], rim.from, rim.to, eye);
-        kept->neighbours[(kept->corners[1] == rim.to) + 2 * (kept->corners[2] == rim.to)] = seen[i];
-        faces[seen[i]].neighbours[0] = rim.kept;
-        faces[seen[i]].neighbours[1] = fan[rim.to];
-        faces[fan[rim.to]].neighbours[2] = seen[i];
+    /* It has two more edges than there were faces, unless vertices are buried. */
+    for (int i = count; i < seen; i++) polytope->distances[fresh[i]] = INFINITY;
+    for (int i = seen; i < count; i++) fresh[i] = (uint8_t)polytope->face_count++;
+    for (int i = 0; i < count; i++) {
+        const uint8_t from = rim[i][0], to = rim[i][1];
+        uint8_t *corners = polytope->corners[fresh[i]];
+        corners[0] = from, corners[1] = to, corners[2] = eye;
+        polytope->gone[from][to / 64] &= ~(UINT64_C(1) << to % 64);
     }
-    polytope->vertex_count++;
+    memset(polytope->gone[polytope->vertex_count++], 0, sizeof *polytope->gone);
+    polytope->fresh_count = count;
+    measure_fresh(polytope);
     return true;
 }

@@ -32,11 +32,20 @@ Vec3 abut_exact_cross(Vec3 u, Vec3 v);
 /* The sign of cross(u, v) . w. */
 int abut_exact_side(Vec3 u, Vec3 v, Vec3 w);
 
+/* The same, with no call unless the volume is nearly none. See grid.c for the bound. */
+static inline int grid_side(Vec3 u, Vec3 v, Vec3 w) {
+    const double volume = dot(cross(u, v), w);
+    return fabs(volume) >= 0x1p116 ? (volume > 0) - (volume < 0) : abut_exact_side(u, v, w);
+}
+
+/* One over the squared sine of the least angle whose cross product can be left to doubles. */
+#define GRID_THINNESS 0x1p10
+
 /* A cross product whose direction is right to 2^-46, however thin the triangle. */
 static inline Vec3 grid_cross(Vec3 u, Vec3 v) {
     const Vec3 product = cross(u, v);
-    return dot(product, product) * 0x1p10 > dot(u, u) * dot(v, v) ? product
-                                                                  : abut_exact_cross(u, v);
+    return dot(product, product) * GRID_THINNESS > dot(u, u) * dot(v, v) ? product
+                                                                         : abut_exact_cross(u, v);
 }
 
 /* A height above a plane with such a normal has the right sign if it is more steps than this. */

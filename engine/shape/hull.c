@@ -5,7 +5,9 @@
 #include <float.h>
 
 static uint32_t scan(const Hull *hull, Vec3 direction) {
-    if (hull->columns) return hull->kernels->furthest(hull, direction.x, direction.y, direction.z);
+    if (hull->columns)
+        return SELECT_KERNELS(abut_hull_kernels, hull->isa)
+            ->furthest(hull, direction.x, direction.y, direction.z);
     uint32_t furthest = 0;
     for (uint32_t i = 1; i < hull->point_count; i++)
         if (dot(hull->points[i], direction) > dot(hull->points[furthest], direction)) furthest = i;
@@ -62,7 +64,8 @@ static Vec3 hull_support(const abut_geometry *geometry, Vec3 direction) {
 
 static Bounds hull_bounds(const abut_geometry *geometry, const Mat3 *rotation) {
     const Hull *hull = (const Hull *)geometry;
-    if (hull->columns && !hull->seeds) return hull->kernels->turned_bounds(hull, rotation);
+    if (hull->columns && !hull->seeds)
+        return SELECT_KERNELS(abut_hull_kernels, hull->isa)->turned_bounds(hull, rotation);
     return abut_bounds_by_support(geometry, rotation);
 }
 
@@ -101,6 +104,7 @@ abut_shape abut_triangle_shape(Triangle *storage, Vec3 a, Vec3 b, Vec3 c) {
     Vec3 *points = storage->points;
     points[0] = a, points[1] = b, points[2] = c;
     *hull = (Hull){.geometry = {.kind = &abut_hull_kind, .dimensions = 3},
+                   .isa = ISA_BASELINE,
                    .point_count = 3,
                    .rank = 2,
                    .points = points,

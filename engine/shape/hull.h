@@ -2,22 +2,14 @@
 #pragma once
 
 #include "shape/geometry.h"
+#include "simd/isa.h"
 
 /* Indices in rows of any length: row i is items[starts[i]] up to items[starts[i + 1]]. */
 typedef struct Rows {
     const uint32_t *starts, *items;
 } Rows;
 
-typedef struct Hull Hull;
-
-/* Scans of a hull's columns. */
-typedef struct HullKernels {
-    /* The first of the furthest points. */
-    uint32_t (*furthest)(const Hull *hull, double x, double y, double z);
-    Bounds (*turned_bounds)(const Hull *hull, const Mat3 *rotation);
-} HullKernels;
-
-struct Hull {
+typedef struct Hull {
     abut_geometry geometry;
     uint32_t point_count;
     int rank;           /* 0 a point, 1 a segment, 2 a polygon, 3 a solid */
@@ -38,8 +30,8 @@ struct Hull {
        neither. */
     const double *columns;
     const uint32_t *seeds;
-    const HullKernels *kernels;
-};
+    Isa isa;
+} Hull;
 
 /* Seeds are the furthest points along the cells of a cube this many cells wide, by x, y, then z. */
 enum { SEED_STEPS = 4, SEED_COUNT = SEED_STEPS * SEED_STEPS * SEED_STEPS };
@@ -55,12 +47,6 @@ static inline const Hull *hull_of(const abut_shape *shape) {
 
 /* The index of the furthest point along a local direction of any length. */
 uint32_t abut_hull_furthest(const Hull *hull, Vec3 direction);
-
-/* The same, with one call fewer for a small hull. */
-static inline uint32_t hull_furthest(const Hull *hull, Vec3 direction) {
-    if (hull->seeds || !hull->columns) return abut_hull_furthest(hull, direction);
-    return hull->kernels->furthest(hull, direction.x, direction.y, direction.z);
-}
 
 typedef struct Triangle {
     Hull hull;

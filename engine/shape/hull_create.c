@@ -124,7 +124,6 @@ static abut_status lay_out(const HullDraft *draft, abut_geometry **geometry) {
                                (size_t)MIN(carver.used, SIZE_MAX), draft->allocator, geometry));
     carver = (Carver){(char *)*geometry, 0};
     const HullArrays arrays = carve_arrays(&carver, draft);
-    const Isa isa = abut_pick_isa();
 
     Hull *hull = (Hull *)*geometry;
     hull->point_count = (uint32_t)draft->points.count;
@@ -134,7 +133,7 @@ static abut_status lay_out(const HullDraft *draft, abut_geometry **geometry) {
     hull->normals = arrays.normals;
     hull->corners = (Rows){arrays.face_starts, arrays.corners};
     hull->columns = arrays.columns;
-    hull->kernels = SELECT_KERNELS(abut_hull_kernels, isa);
+    hull->isa = abut_pick_isa();
     fill_points(draft, &arrays);
     abut_measure_hull(hull);
     if (draft->dimensions == 2)

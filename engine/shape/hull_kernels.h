@@ -9,4 +9,10 @@ static inline uint32_t column_length(uint32_t point_count) {
     return (point_count + 7) & ~7u;
 }
 
+typedef struct HullKernels {
+    /* The first of the furthest points. */
+    uint32_t (*furthest)(const Hull *hull, double x, double y, double z);
+    Bounds (*turned_bounds)(const Hull *hull, const Mat3 *rotation);
+} HullKernels;
+
 DECLARE_KERNELS(HullKernels, abut_hull_kernels);

@@ -26,6 +26,18 @@ static ALWAYS_INLINE uint32_t scan_block(const double *columns, size_t count, ui
     return (uint32_t)lowest_bit(ties);
 }
 
+/* For a hull of one block. Short loops of a known length keep their heights in registers. */
+static ALWAYS_INLINE uint32_t scan_small_hull(const Hull *hull, Vec3 direction) {
+    const uint32_t count = column_length(hull->point_count);
+    const WideVec3 wide = wide_splat(direction);
+    const double *columns = hull->columns;
+    double height;
+    return count == 8    ? scan_block(columns, 8, 8, wide, &height)
+           : count == 16 ? scan_block(columns, 16, 16, wide, &height)
+           : count == 32 ? scan_block(columns, 32, 32, wide, &height)
+                         : scan_block(columns, count, count, wide, &height);
+}
+
 static inline uint32_t scan_hull(const Hull *hull, Vec3 direction) {
     const uint32_t count = column_length(hull->point_count);
     const WideVec3 wide = wide_splat(direction);

@@ -13,23 +13,13 @@ enum { PATIENT_VERTICES = 80, MAX_WAITING = 256, MAX_CELL_LEVEL = 15 };
 /* How many cells are tried. A search of polytopes ends by itself; one of a ball never would. */
 enum { CURVED_CELLS = 320, POLYTOPE_CELLS = 1 << 14 };
 
-static inline int least_of(const double *distances, int count) {
-    int nearest = 0;
-    double least = distances[0];
-    for (int i = 1; i < count; i++) {
-        nearest = distances[i] < least ? i : nearest;
-        least = MIN(distances[i], least);
-    }
-    return nearest;
-}
-
 static void copy_corners(const Polytope *polytope, int face, Vertex corners[3]) {
-    for (int k = 0; k < 3; k++) corners[k] = polytope->vertices[polytope->faces[face].corners[k]];
+    for (int k = 0; k < 3; k++) corners[k] = polytope->vertices[polytope->corners[face][k]];
 }
 
 /* Leaves the furthest vertex along a face's normal after the polytope's last. */
 static ALWAYS_INLINE Bound probe_face(Difference *difference, Polytope *polytope, int face) {
-    const Vec3 normal = polytope->faces[face].normal;
+    const Vec3 normal = face_normal(polytope, face);
     Vertex *found = &polytope->vertices[polytope->vertex_count];
     const Bound bound = {normal, probe(difference, normal, found)};
     if (difference->trace) {
@@ -91,10 +81,10 @@ static uint8_t walls_passed(const Window *window, Vec3 point) {
 }
 
 /* Whether the plane through the origin and some edge of a face has the whole cell outside it. */
-static bool edge_hides(const Polytope *polytope, const Face *face, const Window *window) {
+static bool edge_hides(const Polytope *polytope, int face, const Window *window) {
     for (int last = 2, k = 0; k < 3; last = k++) {
-        const Vec3 from = polytope->vertices[face->corners[last]].point;
-        const Vec3 inward = cross(from, sub(polytope->vertices[face->corners[k]].point, from));
+        const Vec3 from = face_corner(polytope, face, last);
+        const Vec3 inward = cross(from, sub(face_corner(polytope, face, k), from));
         bool hidden = true;
         for (int i = 0; i < 4; i++) hidden &= dot(inward, window->rays[i]) < 0;
         if (hidden) return true;
@@ -106,14 +96,14 @@ static bool edge_hides(const Polytope *polytope, const Face *face, const Window 
    foot of the origin, and only if that part is in the cell. Which way a face lies from the origin
    means nothing while the origin is all but on it. */
 static void judge_face(const Polytope *polytope, int index, double depth, Window *window) {
-    const Face *face = &polytope->faces[index];
+    const Vec3 normal = face_normal(polytope, index);
     const double distance = polytope->distances[index];
-    const uint8_t *outside = window->outside, *corners = face->corners;
+    const uint8_t *outside = window->outside, *corners = polytope->corners[index];
     double sine = 0;
-    for (int i = 0; i < 4; i++) sine = MAX(sine, dot(window->walls[i], face->normal));
+    for (int i = 0; i < 4; i++) sine = MAX(sine, dot(window->walls[i], normal));
     const bool elsewhere = (outside[corners[0]] & outside[corners[1]] & outside[corners[2]]) ||
                            distance * distance > depth * depth * (1 - sine * sine) ||
-                           edge_hides(polytope, face, window);
+                           edge_hides(polytope, index, window);
     window->open[index] = elsewhere && distance > GRID_DOUBT ? INFINITY : distance;
 }
 
@@ -123,6 +113,7 @@ static bool clear_cell(Difference *difference, Polytope *polytope, const Vertex 
     Window window;
     frame_window(cell, &window);
     start_polytope(polytope, start);
+    for (int i = 0; i < MAX_FACES; i++) window.open[i] = INFINITY;
     for (int i = 0; i < 4; i++)
         window.outside[i] = walls_passed(&window, polytope->vertices[i].point);
     for (int i = 0; i < 4; i++) judge_face(polytope, i, -difference->best.gap, &window);
@@ -135,12 +126,10 @@ static bool clear_cell(Difference *difference, Polytope *polytope, const Vertex 
         const Bound bound = probe_face(difference, polytope, face);
         if (!walls_passed(&window, bound.direction)) cell->promise = MAX(cell->promise, bound.gap);
         window.outside[last] = walls_passed(&window, polytope->vertices[last].point);
-        if (!expand_polytope(polytope, face)) continue;
-        int fresh = face;
-        do {
-            judge_face(polytope, fresh, -difference->best.gap - difference->loose, &window);
-            fresh = polytope->faces[fresh].neighbours[1];
-        } while (fresh != face);
+        if (!expand_polytope(polytope)) continue;
+        for (int i = 0; i < polytope->fresh_count; i++)
+            judge_face(polytope, polytope->fresh[i], -difference->best.gap - difference->loose,
+                       &window);
     }
     return false;
 }
@@ -187,7 +176,7 @@ static Outcome search_cells(Difference *difference, Polytope *polytope, const Ve
     return outcome;
 }
 
-Outcome abut_epa(Difference *difference, const Simplex *simplex, Gap *gap) {
+static Outcome search(Difference *difference, const Simplex *simplex, Gap *gap) {
     Simplex start = *simplex;
     if (!fill_simplex(difference, &start, gap)) return SEARCH_SOLVED;
     Polytope polytope;
@@ -197,8 +186,10 @@ Outcome abut_epa(Difference *difference, const Simplex *simplex, Gap *gap) {
             polytope.vertex_count < PATIENT_VERTICES ? difference->tight : difference->loose;
         const int face = least_of(polytope.distances, polytope.face_count);
         const Bound bound = probe_face(difference, &polytope, face);
-        if (polytope.distances[face] + bound.gap >= -tolerance || !expand_polytope(&polytope, face))
+        if (polytope.distances[face] + bound.gap >= -tolerance || !expand_polytope(&polytope))
             return finish(&polytope, face, bound, tolerance, gap);
     }
     return search_cells(difference, &polytope, start.vertices);
 }
+
+const EpaKernels KERNELS(abut_epa_kernels) = {search};

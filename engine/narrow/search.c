@@ -1,52 +1,10 @@
-/* GJK (Gilbert, Johnson and Keerthi, 1988), and the search that it starts. The simplex bounds the
-   distance from above and each direction from below; only their meeting ends it. */
+/* The search for a gap: GJK on the cores, and EPA if they overlap. */
 #include "narrow/difference.h"
 
 #include "base/memory.h"
 
-enum { PATIENT_STEPS = 48, MAX_GJK_STEPS = 160 };
-
 static double core_radius(const abut_shape *shape, int dimensions) {
     return shape->type == ABUT_SHAPE_CAPSULE || is_ball(shape, dimensions) ? shape->radius : 0;
-}
-
-static Vec3 first_direction(const Difference *difference) {
-    const ConvexPair *pair = difference->pair;
-    Vec3 between = difference->offset;
-    if (has_geometry(pair->a))
-        between = sub(between, rotate(&pair->transform_a->rotation, pair->a->geometry->centre));
-    if (has_geometry(pair->b))
-        between = add(between, rotate(&pair->transform_b->rotation, pair->b->geometry->centre));
-    return direction_or(between, vec3(1, 0, 0));
-}
-
-Outcome abut_gjk(Difference *difference, double limit, Simplex *simplex, Gap *gap) {
-    simplex->count = 0;
-    simplex->direction = first_direction(difference);
-    simplex->distance = INFINITY;
-    for (int step = 0; step < MAX_GJK_STEPS; step++) {
-        const double tolerance = step < PATIENT_STEPS ? difference->tight : difference->loose;
-        Vertex *slot = &simplex->vertices[simplex->count];
-        const Bound bound = {simplex->direction, probe(difference, simplex->direction, slot)};
-        const bool beyond = bound.gap > limit, solved = simplex->distance - bound.gap <= tolerance;
-        Vertex found;
-        if (difference->trace) found = *slot;
-        if (!solved && (!beyond || step == 0)) {
-            simplex->count++;
-            if (!beyond) abut_reduce_simplex(simplex);
-        }
-        if (difference->trace)
-            abut_trace_step(difference, ABUT_STEP_GJK, simplex->vertices, simplex->count, bound,
-                            &found);
-        if (beyond) return SEARCH_BEYOND;
-        if (solved) {
-            *gap = (Gap){bound.direction, bound.gap};
-            abut_simplex_arms(simplex->vertices, simplex->count, vec3(0, 0, 0), gap);
-            return SEARCH_SOLVED;
-        }
-        if (simplex->distance <= difference->tight / 2) return SEARCH_OVERLAPPING;
-    }
-    return SEARCH_UNCONVERGED;
 }
 
 /* The grid covers the difference when b is moved by as much as `room`. */
@@ -70,7 +28,7 @@ static void find_core_arms(const ConvexPair *pair, const PairScale *scale, Gap *
     difference.offset = add_scaled(pair->offset, gap->normal, -gap->distance);
     Simplex simplex;
     Gap found;
-    abut_gjk(&difference, INFINITY, &simplex, &found);
+    abut_gjk_kernels_baseline.search(&difference, INFINITY, &simplex, &found);
     if (simplex.count < 4) {
         abut_simplex_arms(simplex.vertices, simplex.count, vec3(0, 0, 0), gap);
         return;
@@ -89,33 +47,49 @@ void abut_find_arms(const ConvexPair *pair, Gap *gap) {
     find_core_arms(pair, &scale, gap);
 }
 
-static Outcome search_depth(Narrow *narrow, Difference *difference, const Simplex *simplex,
+static Outcome search_depth(Narrow *narrow, Isa isa, Difference *difference, const Simplex *simplex,
                             Gap *gap) {
     narrow->epa_calls++;
     note_method(narrow, ABUT_METHOD_EPA);
-    return difference->pair->dimensions == 3 ? abut_epa(difference, simplex, gap)
-                                             : abut_epa_2d(difference, simplex, gap);
+    return difference->pair->dimensions == 3
+               ? SELECT_KERNELS(abut_epa_kernels, isa)->search(difference, simplex, gap)
+               : abut_epa_2d(difference, simplex, gap);
+}
+
+/* Wide vectors serve the scans of hulls, which know what the processor has. */
+static Isa search_isa(const ConvexPair *pair) {
+    if (pair->a->type == ABUT_SHAPE_HULL) return hull_of(pair->a)->isa;
+    return pair->b->type == ABUT_SHAPE_HULL ? hull_of(pair->b)->isa : ISA_BASELINE;
+}
+
+/* Whether the line of centres would end the search, as told by balls about the positions. */
+static bool is_out_of_reach(const ConvexPair *pair) {
+    if (!has_geometry(pair->a) || !has_geometry(pair->b)) return false;
+    const double reach = pair->a->geometry->reach + pair->b->geometry->reach + fabs(pair->margin);
+    return dot(pair->offset, pair->offset) > 1.001 * reach * reach + TINY_SQUARE;
 }
 
 void abut_searched_gap(Narrow *narrow, const ConvexPair *pair, Gap *gap) {
+    narrow->gjk_calls++;
+    note_method(narrow, ABUT_METHOD_GJK);
+    gap->distance = INFINITY;
+    if (!narrow->trace && is_out_of_reach(pair)) return;
+    const Isa isa = search_isa(pair);
     const PairScale scale = abut_pair_scale(pair);
     const double radius_a = core_radius(pair->a, pair->dimensions);
     const double radius_b = core_radius(pair->b, pair->dimensions);
     Difference difference = start_difference(pair, &scale, 0);
     difference.trace = narrow->trace;
-    narrow->gjk_calls++;
-    note_method(narrow, ABUT_METHOD_GJK);
 
     /* The answer may fall short of the best bound by a tolerance, and the margin must not change
        which pairs are within it. */
     const double limit = (pair->margin + radius_a + radius_b) * difference.scale + difference.loose;
     Simplex simplex;
-    Outcome outcome = abut_gjk(&difference, limit, &simplex, gap);
-    if (outcome == SEARCH_BEYOND) {
-        gap->distance = INFINITY;
-        return;
-    }
-    if (outcome == SEARCH_OVERLAPPING) outcome = search_depth(narrow, &difference, &simplex, gap);
+    Outcome outcome =
+        SELECT_KERNELS(abut_gjk_kernels, isa)->search(&difference, limit, &simplex, gap);
+    if (outcome == SEARCH_BEYOND) return;
+    if (outcome == SEARCH_OVERLAPPING)
+        outcome = search_depth(narrow, isa, &difference, &simplex, gap);
     narrow->unconverged += outcome == SEARCH_UNCONVERGED;
     if (outcome != SEARCH_SOLVED) *gap = (Gap){difference.best.direction, difference.best.gap};
     gap->distance /= difference.scale;
