@@ -1,0 +1,89 @@
+"""Finds what overlaps and moves it apart, in 2D and 3D, on NumPy arrays.
+
+`overlapping_pairs` and `settle_boxes` take boxes; a `World` takes every shape. Bad input raises
+ValueError or TypeError, and input past a stated limit LimitError.
+"""
+
+from ._bodies import Bodies, BodyOptions
+from ._collide import Manifold, Step, Trace, collide, trace
+from ._container import QueryOptions
+from ._layout import SettledBoxes, settle_boxes
+from ._native import LimitError, instruction_set
+from ._native import version as __version__
+from ._results import (
+    Contacts,
+    Correction,
+    Counters,
+    Events,
+    Hits,
+    Moves,
+    Nodes,
+    Points,
+    SettleReport,
+    Times,
+)
+from ._shapes import (
+    Shape,
+    box,
+    capsule,
+    compound,
+    cone,
+    cylinder,
+    ellipsoid,
+    height_field,
+    hull,
+    mesh,
+    outline,
+    plane,
+    sphere,
+    support,
+)
+from ._solve import Drag, SettleOptions
+from ._tree import Tree, overlapping_pairs
+from ._world import World, WorldOptions
+
+__all__ = [
+    "Bodies",
+    "BodyOptions",
+    "Contacts",
+    "Correction",
+    "Counters",
+    "Drag",
+    "Events",
+    "Hits",
+    "LimitError",
+    "Manifold",
+    "Moves",
+    "Nodes",
+    "Points",
+    "QueryOptions",
+    "SettleOptions",
+    "SettleReport",
+    "SettledBoxes",
+    "Shape",
+    "Step",
+    "Times",
+    "Trace",
+    "Tree",
+    "World",
+    "WorldOptions",
+    "__version__",
+    "box",
+    "capsule",
+    "collide",
+    "compound",
+    "cone",
+    "cylinder",
+    "ellipsoid",
+    "height_field",
+    "hull",
+    "instruction_set",
+    "mesh",
+    "outline",
+    "overlapping_pairs",
+    "plane",
+    "settle_boxes",
+    "sphere",
+    "support",
+    "trace",
+]

@@ -1,0 +1,150 @@
+"""Calls into the engine. ctypes lets go of the GIL for each."""
+
+import ctypes
+import os
+from importlib import resources
+from typing import Any
+
+import numpy as np
+
+from . import _structs
+
+MAX_ID = 1 << 27
+MAX_STEPS = 1024
+MAX_THREADS = 1024
+SIZE_MAX = ctypes.c_size_t(-1).value
+UINT32_MAX = 2**32 - 1
+ALL_BITS = 2**64 - 1
+
+
+class LimitError(RuntimeError):
+    """The input is past a stated limit. The message names the limit, and how to raise it."""
+
+
+class _Pointer:
+    """An argument that is an array's data, a struct's address, an address, or null."""
+
+    @staticmethod
+    def from_param(value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            return ctypes.c_void_p(value.ctypes.data)
+        if value is None or isinstance(value, int):
+            return ctypes.c_void_p(value)
+        return ctypes.byref(value)
+
+
+_KINDS = {
+    "p": _Pointer,
+    "n": ctypes.c_size_t,
+    "i": ctypes.c_int,
+    "u": ctypes.c_uint32,
+    "b": ctypes.c_bool,
+    "d": ctypes.c_double,
+    "v": _structs.view,
+}
+
+# The parameters of each function that returns a status, a letter of _KINDS each.
+SIGNATURES = {
+    "collide": "ippppdp",
+    "collide_traced": "ippppdpp",
+    "compound_create": "inppp",
+    "height_field_create": "pp",
+    "hits_create": "pp",
+    "hull_create": "invpp",
+    "hull_get": "pp",
+    "mesh_create": "pp",
+    "mesh_get": "pp",
+    "support_create": "pp",
+    "tree_cast_rays": "ppnvvnp",
+    "tree_create": "pp",
+    "tree_get": "pnpvv",
+    "tree_nearest_to_points": "ppnvnp",
+    "tree_nodes": "pnpp",
+    "tree_overlap_boxes": "ppnvvp",
+    "tree_pairs": "ppp",
+    "tree_rebuild": "pi",
+    "tree_remove": "pnp",
+    "tree_set": "pnpvv",
+    "world_add": "pnpp",
+    "world_begin_drag": "pnpp",
+    "world_cancel_drag": "pp",
+    "world_cast_rays": "ppnvvnp",
+    "world_cast_shapes": "pppnvvvnp",
+    "world_commit_drag": "pp",
+    "world_correct": "ppp",
+    "world_create": "pp",
+    "world_detect": "pp",
+    "world_drag": "pppp",
+    "world_get_bodies": "pnpp",
+    "world_get_bounds": "pnpvv",
+    "world_get_excluded": "ppp",
+    "world_get_ids": "pnp",
+    "world_get_poses": "pnpvv",
+    "world_nearest_to_points": "ppnvnp",
+    "world_nearest_to_shapes": "pppnvvnp",
+    "world_nodes": "pnpp",
+    "world_overlap_boxes": "ppnvvp",
+    "world_overlap_points": "ppnvp",
+    "world_overlap_shapes": "pppnvvp",
+    "world_pairs": "ppp",
+    "world_remove": "pnp",
+    "world_restore_history": "pnp",
+    "world_save_history": "pnpp",
+    "world_set_bodies": "pnpp",
+    "world_set_def": "pp",
+    "world_set_excluded": "pnpb",
+    "world_set_poses": "pnpvv",
+    "world_settle": "ppp",
+    "world_sweep": "ppnpvvdp",
+    "world_trace": "puupp",
+    "world_trial_clearances": "ppnpnvvp",
+    "world_trial_overlaps": "ppnpnvvp",
+}
+
+_library = ctypes.CDLL(str(resources.files("abut") / "libabut_python.so"))
+
+
+def _declare(name: str, parameters: str, result: Any) -> Any:
+    function = _library[f"abut_{name}"]
+    function.argtypes = [_KINDS[letter] for letter in parameters]
+    function.restype = result
+    return function
+
+
+_functions = {name: _declare(name, kinds, ctypes.c_int) for name, kinds in SIGNATURES.items()}
+_last_error = _declare("last_error", "", ctypes.c_char_p)
+_instruction_set = _declare("instruction_set", "", ctypes.c_char_p)
+count_of = {kind: _declare(f"{kind}_count", "p", ctypes.c_size_t) for kind in ("tree", "world")}
+destroy = {kind: _declare(f"{kind}_destroy", "p", None) for kind in ("tree", "world", "hits")}
+release_geometry = _declare("geometry_release", "p", None)
+version: str = _declare("version", "", ctypes.c_char_p)().decode()
+
+POOL = _structs.pool(ctypes.cast(_library.abut_python_parallel_for, ctypes.c_void_p))
+WATCH = ctypes.cast(_library.abut_python_watch, ctypes.c_void_p)
+
+
+def call(name: str, *arguments: Any) -> None:
+    """Calls abut_<name>, and raises what its status stands for."""
+    if status := _functions[name](*arguments):
+        raise (ValueError, MemoryError, LimitError)[status - 1](_last_error().decode())
+
+
+def call_for_pointer(name: str, *arguments: Any) -> int:
+    """As `call`, for a function whose last parameter receives a pointer."""
+    result = ctypes.c_void_p()
+    call(name, *arguments, result)
+    return result.value or 0
+
+
+def instruction_set() -> str:
+    """What a world made now would run on, such as "avx2". Results are the same on each."""
+    return str(_instruction_set().decode())
+
+
+def default_threads() -> int:
+    """OMP_NUM_THREADS, which schedulers set for every library, or else the cores on offer."""
+    asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0]
+    if asked.isdecimal() and int(asked) > 0:
+        return min(int(asked), MAX_THREADS)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, MAX_THREADS)

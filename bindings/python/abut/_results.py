@@ -1,0 +1,297 @@
+"""What calls return. Every array is the caller's own, and has the world's dimensions."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from . import _structs
+from ._arrays import Array, Bools, Floats, Ints, Records, copy_from, listed_records, signed
+
+# In the order of abut_report's bits.
+REPORTS = ("points", "events", "parts", "images", "times")
+
+_Plain = TypeVar("_Plain", "Counters", "Times", "Correction")
+_Column = TypeVar("_Column")
+
+
+def from_struct(kind: type[_Plain], struct: Any) -> _Plain:
+    return kind(*(getattr(struct, field.name) for field in fields(kind)))
+
+
+def _pairs(records: Records) -> Ints:
+    return np.column_stack([records["a"], records["b"]]).astype(np.int64)
+
+
+@dataclass(frozen=True)
+class Counters:
+    """What a detect took."""
+
+    candidates: int  # n(n-1)/2
+    filtered: int
+    broad_overlaps: int
+    narrow_calls: int
+    contacts: int
+    points: int
+    gjk_calls: int
+    epa_calls: int
+    unconverged: int  # searches that ran out of steps, and gave their best bound
+
+
+@dataclass(frozen=True)
+class Times:
+    """Seconds in each stage of a detect."""
+
+    tree: float
+    pairs: float
+    narrow: float
+    events: float
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """Points of contact, each midway between its witnesses on the two shapes."""
+
+    position: Floats
+    distance: Floats
+    feature: Ints  # stays the same for as long as the same corners, edges or faces meet
+
+    def __len__(self) -> int:
+        return len(self.distance)
+
+
+def points_of(records: Records, dimensions: int) -> Points:
+    features = records["feature"].astype(np.int64)
+    return Points(records["position"][:, :dimensions], records["distance"], features)
+
+
+@dataclass(frozen=True, eq=False)
+class Events:
+    """Contacts that began, or ended."""
+
+    pairs: Ints
+    parts: Ints
+    index: Ints  # in this detect's list if it began, and in the last one's if it ended
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+
+def _events(address: int | None, count: int) -> Events:
+    records = copy_from(address, _structs.event, count)
+    return Events(_pairs(records), *(records[name].astype(np.int64) for name in ("parts", "index")))
+
+
+class Contacts:
+    """A row for each contact, sorted by a, b and parts.
+
+    A column that the world's `report` leaves out raises AttributeError.
+    """
+
+    def __init__(self, address: int, dimensions: int, report: tuple[str, ...]) -> None:
+        found = _structs.contacts.from_address(address)
+        count = found.count
+        self._dimensions, self._report = dimensions, report
+        self._items = copy_from(found.items, _structs.contact, count)
+        self._points = copy_from(found.points, _structs.point, found.point_count)
+        self._parts = copy_from(found.parts, "2u4", count)
+        self._images = copy_from(found.images, "3i4", count)
+        self._previous = copy_from(found.previous, "u4", count)
+        self._began = _events(found.began, found.began_count)
+        self._ended = _events(found.ended, found.ended_count)
+        self._times = from_struct(Times, found.times)
+        self.counters = from_struct(Counters, found.counters)
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __repr__(self) -> str:
+        return f"<abut.Contacts: {len(self)}>"
+
+    def _reported(self, name: str, column: _Column) -> _Column:
+        if name not in self._report:
+            raise AttributeError(f"this needs a world whose report has {name!r}")
+        return column
+
+    @cached_property
+    def pairs(self) -> Ints:
+        """The ids, as (n, 2), with a < b."""
+        return _pairs(self._items)
+
+    @property
+    def a(self) -> Ints:
+        return self.pairs[:, 0]
+
+    @property
+    def b(self) -> Ints:
+        return self.pairs[:, 1]
+
+    @property
+    def normal(self) -> Floats:
+        """Of unit length, from a to b."""
+        return self._items["normal"][:, : self._dimensions]
+
+    @property
+    def distance(self) -> Floats:
+        """Negative when they overlap."""
+        return self._items["distance"]
+
+    @cached_property
+    def point(self) -> Floats:
+        """Each contact's deepest point."""
+        return self.points.position[self.offsets[:-1]]
+
+    @cached_property
+    def points(self) -> Points:
+        """Every point. Contact i has those from offsets[i] up to offsets[i + 1]."""
+        return points_of(self._reported("points", self._points), self._dimensions)
+
+    @cached_property
+    def offsets(self) -> Ints:
+        starts = self._reported("points", self._items["first_point"])
+        return np.append(starts.astype(np.int64), len(self._points))
+
+    @cached_property
+    def parts(self) -> Ints:
+        """The triangle or child of a and of b; 0 for a convex body."""
+        return self._reported("parts", self._parts).astype(np.int64)
+
+    @cached_property
+    def images(self) -> Ints:
+        """The contact is with a copy of b that is moved by this many periods on each axis."""
+        return self._reported("images", self._images)[:, : self._dimensions].astype(np.int64)
+
+    @cached_property
+    def previous(self) -> Ints:
+        """Each contact's row in the last detect, or -1 if it has just begun."""
+        return signed(self._reported("events", self._previous))
+
+    @property
+    def began(self) -> Events:
+        return self._reported("events", self._began)
+
+    @property
+    def ended(self) -> Events:
+        return self._reported("events", self._ended)
+
+    @property
+    def times(self) -> Times:
+        return self._reported("times", self._times)
+
+
+@dataclass(frozen=True, eq=False)
+class Hits:
+    """A row for each hit. Query i has those from offsets[i] up to offsets[i + 1].
+
+    A column that the call does not fill is empty. The last four need `details=True`.
+    """
+
+    offsets: Ints
+    ids: Ints  # -1 with keep="any"
+    others: Ints  # where a hit is a pair of bodies: the one of higher id
+    distances: Floats  # signed; for a cast, in lengths of its direction
+    times: Floats
+    points: Floats
+    normals: Floats
+    parts: Ints
+    other_parts: Ints
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def found(self) -> Bools:
+        """For each query, whether it has a hit."""
+        return self.offsets[1:] > self.offsets[:-1]
+
+    @property
+    def queries(self) -> Ints:
+        """For each hit, the query that it answers."""
+        return np.repeat(np.arange(len(self.offsets) - 1, dtype=np.int64), np.diff(self.offsets))
+
+
+def hits_at(address: int, dimensions: int) -> Hits:
+    hits = _structs.hits.from_address(address)
+
+    def column(name: str, dtype: str) -> Array:
+        return copy_from(getattr(hits, name), dtype, hits.count)
+
+    return Hits(
+        offsets=copy_from(hits.offsets, np.uintp, hits.query_count + 1).astype(np.int64),
+        ids=signed(column("ids", "u4")),
+        others=signed(column("others", "u4")),
+        distances=column("distances", "f8"),
+        times=column("times", "f8"),
+        points=column("points", "3f8")[:, :dimensions],
+        normals=column("normals", "3f8")[:, :dimensions],
+        parts=column("parts", "u4").astype(np.int64),
+        other_parts=column("other_parts", "u4").astype(np.int64),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Moves:
+    """The bodies that a call moved, by rising id. `set_poses(before, ids=ids)` undoes it."""
+
+    ids: Ints
+    before: Floats
+    after: Floats
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+def moves_at(address: int | None, dimensions: int) -> Moves:
+    moves = _structs.moves.from_address(address) if address else _structs.moves()
+    ends = (
+        copy_from(getattr(moves, end), f"{dimensions}f8", moves.count) for end in ("from", "to")
+    )
+    return Moves(copy_from(moves.ids, "u4", moves.count).astype(np.int64), *ends)
+
+
+@dataclass(frozen=True)
+class Correction:
+    """What a bounded correction did, and left."""
+
+    passes: int  # those that moved something
+    moved: int
+    overlaps: int  # pairs that are still deeper than the slop
+    depth: float  # of the deepest overlap that is left
+    slop: float  # as given, or the default
+
+
+@dataclass(frozen=True, eq=False)
+class SettleReport:
+    """What a settle did, and left."""
+
+    moves: Moves
+    overlapping: Ints  # the bodies that still overlap, or do not fit the walls
+    depth: float  # of the deepest overlap that is left, counting the gap
+    slop: float  # as given, or the default
+    passes: int
+    cancelled: bool  # then nothing has moved
+
+    @property
+    def clean(self) -> bool:
+        """Whether it ended with no overlap deeper than the slop."""
+        return not self.cancelled and len(self.overlapping) == 0
+
+
+class Nodes(NamedTuple):
+    """The hierarchy's boxes, for drawing, parents before their children."""
+
+    mins: Floats
+    maxs: Floats
+    parents: Ints  # a root is its own
+    heights: Ints
+
+
+def nodes_of(function: str, handle: int, dimensions: int) -> Nodes:
+    nodes = listed_records(function, handle, _structs.node)
+    return Nodes(
+        nodes["min"][:, :dimensions],
+        nodes["max"][:, :dimensions],
+        nodes["parent"].astype(np.int64),
+        nodes["height"].astype(np.int64),
+    )

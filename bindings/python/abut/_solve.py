@@ -1,0 +1,182 @@
+"""Moving bodies apart: the bounded correction, the full settle, and drags."""
+
+import ctypes
+from collections.abc import Callable, Generator
+from typing import Any, Literal, TypeAlias, TypedDict
+
+import numpy as np
+from numpy.typing import ArrayLike
+from typing_extensions import Unpack
+
+from . import _structs
+from ._arrays import choice, copy_from, id_list, row_count, rows, whole
+from ._bodies import BodyStore
+from ._container import check_keywords, exclusive
+from ._native import SIZE_MAX, UINT32_MAX, WATCH, call_for_pointer
+from ._results import Correction, Moves, SettleReport, from_struct, moves_at
+from ._shapes import Shapes, joined
+from ._structs import new_def
+
+Progress: TypeAlias = Callable[[float], object]
+
+
+class SettleOptions(TypedDict, total=False):
+    """The keywords of a settle."""
+
+    slop: float | None  # the depth that may be left; None: 1% of the median body's shortest side
+    gap: float  # kept between bodies, but not from the walls
+    snap: float  # above 0, settled bodies end on multiples of it
+    snap_point: Literal["centre", "corner"]  # which point of a body does
+    max_passes: int  # for each clump, after which the rest go to the nearest free spots
+    ids: ArrayLike | None  # only these are settled, and those that they come to push
+    progress: Progress | None  # told the share done, now and then; returning False cancels
+
+
+def _slop(slop: float | None) -> float:
+    if slop is not None and slop < 0:
+        raise ValueError(f"slop is {slop}, and must be 0 or more, or None for the default")
+    return -1 if slop is None else slop
+
+
+def _visits(progress: Progress | None, errors: list[BaseException]) -> Generator[bool, float, None]:
+    """Answers a settle's progress calls. Python runs its signal handlers here, so Ctrl-C cancels.
+
+    A function could be interrupted before it reached its `try`, and ctypes would swallow the
+    exception. A generator resumes inside its own.
+    """
+    try:
+        done = yield True
+        while True:
+            answer = progress(done) if progress else None
+            done = yield answer is not False and answer is not np.False_
+    except GeneratorExit:
+        raise
+    except BaseException as error:
+        errors.append(error)
+    yield False
+
+
+class Solver(BodyStore):
+    """The part of `World` that moves bodies."""
+
+    @exclusive
+    def correct(
+        self, *, slop: float | None = None, softness: float = 0.9, passes: int = 3
+    ) -> Correction:
+        """A few passes, each moving every overlapping pair apart by softness * (depth - slop)."""
+        definition = new_def(
+            _structs.correct_def,
+            slop=_slop(slop),
+            softness=softness,
+            passes=whole("passes", passes, SIZE_MAX),
+        )
+        report = _structs.correct_report()
+        self._call("correct", definition, report)
+        return from_struct(Correction, report)
+
+    @exclusive
+    def settle(self, **options: Unpack[SettleOptions]) -> SettleReport:
+        """Translates bodies, as little as possible, until none overlap and all are in the walls.
+
+        Finding no room is not an error: the best result is kept, and the report says so. Ctrl-C,
+        or an exception from `progress`, cancels it with nothing moved, and is then raised.
+        """
+        check_keywords(options, SettleOptions)
+        errors: list[BaseException] = []
+        visits = _visits(options.get("progress"), errors)
+        next(visits)
+        watch = _structs.Watch(_structs.Visit(visits.send))
+        definition = new_def(
+            _structs.settle_def,
+            slop=_slop(options.get("slop")),
+            gap=options.get("gap", 0),
+            snap=options.get("snap", 0),
+            snap_point=choice(
+                "snap_point", options.get("snap_point", "centre"), ("centre", "corner")
+            ),
+            max_passes=whole("max_passes", options.get("max_passes", 3000), UINT32_MAX),
+            progress=WATCH,
+            progress_context=ctypes.addressof(watch),
+        )
+        if (ids := options.get("ids")) is not None:
+            chosen = id_list("ids", ids)
+            definition.ids, definition.id_count = chosen.ctypes.data, len(chosen)
+        address = call_for_pointer("world_settle", self._handle, definition)
+        if errors:
+            raise errors.pop()
+        report = _structs.settle_report.from_address(address)
+        return SettleReport(
+            moves_at(report.moves, self._dimensions),
+            copy_from(report.overlapping, "u4", report.overlapping_count).astype(np.int64),
+            report.depth,
+            report.slop,
+            report.passes,
+            report.cancelled,
+        )
+
+    @exclusive
+    def drag(
+        self, ids: ArrayLike, *, slop: float = 0, gap: float = 0, spring_back: bool = True
+    ) -> "Drag":
+        """Takes hold of bodies, which move as one. A world has one drag at a time.
+
+        With `spring_back`, pushed bodies return once the dragged ones have left.
+        """
+        chosen = id_list("ids", ids)
+        definition = new_def(_structs.drag_def, slop=_slop(slop), gap=gap, spring_back=spring_back)
+        self._call("begin_drag", len(chosen), chosen, definition)
+        self._drag = object()
+        return Drag(self, self._drag, len(chosen))
+
+    def _step_drag(self, token: object, function: str, *arguments: Any) -> Moves:
+        if token is not self._drag:
+            raise ValueError("this drag has ended")
+        moves = call_for_pointer(f"world_{function}", self._handle, *arguments)
+        return moves_at(moves, self._dimensions)
+
+    @exclusive
+    def _move_drag(self, token: object, count: int, target: Any, shapes: Shapes | None) -> Moves:
+        place, records = rows("target", target, self._dimensions).astype(np.float64), None
+        row_count(1, target=place)
+        if shapes is not None:
+            shapes = joined(shapes)
+            records = shapes._for(self._dimensions)
+            records = np.broadcast_to(records, row_count(count, shapes=records)).copy()
+            self._hold(shapes)
+        return self._step_drag(token, "drag", place, records)
+
+    @exclusive
+    def _end_drag(self, token: object, function: str) -> Moves:
+        moves = self._step_drag(token, function)
+        self._drag = None
+        return moves
+
+
+class Drag:
+    """An open drag. A `with` block commits it, or cancels it on an exception."""
+
+    def __init__(self, world: Solver, token: object, count: int) -> None:
+        self._world, self._token, self._count = world, token, count
+
+    def move(self, target: ArrayLike, shapes: Shapes | None = None) -> Moves:
+        """Takes the first body to `target`, or as near as it gets, and returns what moved.
+
+        It slides along anchored bodies and walls, and pushes free ones aside. The dragged bodies
+        take new `shapes` if there is room.
+        """
+        return self._world._move_drag(self._token, self._count, target, shapes)
+
+    def commit(self) -> Moves:
+        """Keeps the result, and returns all that has moved since the drag began."""
+        return self._world._end_drag(self._token, "commit_drag")
+
+    def cancel(self) -> Moves:
+        """Restores every position and shape exactly, and returns what went back."""
+        return self._world._end_drag(self._token, "cancel_drag")
+
+    def __enter__(self) -> "Drag":
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        if self._world._drag is self._token:
+            (self.cancel if kind else self.commit)()

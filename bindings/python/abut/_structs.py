@@ -1,0 +1,195 @@
+"""The structs of include/abut, under their C names less the prefix.
+
+Those that come in arrays are NumPy dtypes, and the rest are ctypes structures. A test compares
+every size and offset with the compiler's.
+"""
+
+import ctypes
+from ctypes import c_bool, c_double, c_int, c_size_t, c_uint32, c_uint64, c_void_p
+from typing import Any
+
+import numpy as np
+
+
+def _record(**fields: Any) -> np.dtype[np.void]:
+    return np.dtype(list(fields.items()), align=True)
+
+
+def _struct(name: str, **fields: Any) -> Any:
+    return type(name, (ctypes.Structure,), {"_fields_": list(fields.items())})
+
+
+def _all(kind: Any, names: str) -> dict[str, Any]:
+    return dict.fromkeys(names.split(), kind)
+
+
+# `size` and `length` stand for the unions that they are part of.
+shape = _record(type="i4", reserved="u4", size="3f8", length="f8", geometry=np.uintp)
+pose = _record(position="3f8", rotation="4f8", angle="f8")
+child = _record(shape=shape, pose=pose)
+body_def = _record(
+    size=np.uintp,
+    shape=shape,
+    pose=pose,
+    **_all("f8", "mass margin"),
+    **_all("u8", "category mask"),
+    priority="i4",
+    actor="u4",
+    **_all("?", "self_collision anchored enabled sensor"),
+)
+point = _record(position="3f8", distance="f8", feature="u4", reserved="u4")
+manifold = _record(normal="3f8", distance="f8", point_count="i4", reserved="3u4", points=(point, 4))
+contact = _record(a="u4", b="u4", normal="3f8", distance="f8", first_point="u4", point_count="u4")
+event = _record(a="u4", b="u4", parts="2u4", index="u4")
+history_record = _record(a="u4", b="u4", parts="2u4", track="u8", removed="u4", reserved="u4")
+node = _record(min="3f8", max="3f8", parent="u4", height="u4")
+step = _record(
+    **_all("i4", "kind simplex_count"),
+    simplex="(4,3)f8",
+    **_all("3f8", "direction support support_a support_b"),
+    gap="f8",
+    reserved="4f8",
+)
+
+view = _struct("view", rows=c_void_p, stride=c_size_t, scalar=c_int)
+allocator = _struct("allocator", **_all(c_void_p, "allocate release context"))
+pool = _struct("pool", **_all(c_void_p, "parallel_for context"))
+walls = _struct("walls", min=c_double * 3, max=c_double * 3)
+
+_def = {"size": c_size_t, "dimensions": c_int}
+_limits = {"max_id": c_uint32, "max_pairs": c_size_t}
+tree_def = _struct("tree_def", **_def, threads=c_int, **_limits, allocator=allocator, pool=pool)
+world_def = _struct(
+    "world_def",
+    **_def,
+    threads=c_int,
+    margin=c_double,
+    period=c_double * 3,
+    walls=walls,
+    report=c_uint32,
+    **_limits,
+    anchored_pairs=c_bool,
+    allocator=allocator,
+    pool=pool,
+)
+support_def = _struct(
+    "support_def", **_def, **_all(c_void_p, "support context release"), allocator=allocator
+)
+mesh_def = _struct(
+    "mesh_def",
+    **_def,
+    mode=c_int,
+    point_count=c_size_t,
+    points=view,
+    part_count=c_size_t,
+    indices=c_void_p,
+    allocator=allocator,
+)
+height_field_def = _struct(
+    "height_field_def",
+    **_all(c_size_t, "size columns rows"),
+    heights=view,
+    spacing=c_double * 2,
+    thickness=c_double,
+    allocator=allocator,
+)
+hull_data = _struct(
+    "hull_data",
+    point_count=c_size_t,
+    points=c_void_p,
+    face_count=c_size_t,
+    **_all(c_void_p, "face_starts corners"),
+    reserved=c_void_p * 4,
+)
+mesh_data = _struct(
+    "mesh_data",
+    mode=c_int,
+    closed=c_bool,
+    point_count=c_size_t,
+    points=c_void_p,
+    part_count=c_size_t,
+    indices=c_void_p,
+    reserved=c_void_p * 4,
+)
+trace = _struct(
+    "trace",
+    steps=c_void_p,
+    capacity=c_size_t,
+    always_gjk=c_bool,
+    count=c_size_t,
+    method=c_int,
+    **_all(c_uint32, "gjk_calls epa_calls"),
+    reserved=c_uint32 * 5,
+)
+counters = _struct(
+    "counters",
+    **_all(c_uint64, "candidates filtered broad_overlaps narrow_calls contacts points"),
+    **_all(c_uint64, "gjk_calls epa_calls unconverged"),
+    reserved=c_uint64 * 7,
+)
+times = _struct("times", **_all(c_double, "tree pairs narrow events"), reserved=c_double * 4)
+contacts = _struct(
+    "contacts",
+    count=c_size_t,
+    **_all(c_void_p, "items points"),
+    point_count=c_size_t,
+    **_all(c_void_p, "parts images previous began ended"),
+    **_all(c_size_t, "began_count ended_count"),
+    counters=counters,
+    times=times,
+)
+correct_def = _struct(
+    "correct_def", size=c_size_t, slop=c_double, softness=c_double, passes=c_size_t
+)
+correct_report = _struct(
+    "correct_report",
+    **_all(c_size_t, "passes moved overlaps"),
+    **_all(c_double, "depth slop"),
+    reserved=c_uint64 * 5,
+)
+settle_def = _struct(
+    "settle_def",
+    size=c_size_t,
+    **_all(c_double, "slop gap snap"),
+    snap_point=c_int,
+    max_passes=c_uint32,
+    ids=c_void_p,
+    id_count=c_size_t,
+    **_all(c_void_p, "progress progress_context"),
+)
+moves = _struct("moves", count=c_size_t, **_all(c_void_p, "ids from to"))
+settle_report = _struct(
+    "settle_report",
+    moves=c_void_p,
+    overlapping_count=c_size_t,
+    overlapping=c_void_p,
+    **_all(c_double, "depth slop"),
+    passes=c_uint32,
+    cancelled=c_bool,
+)
+drag_def = _struct("drag_def", size=c_size_t, slop=c_double, gap=c_double, spring_back=c_bool)
+query_def = _struct(
+    "query_def",
+    size=c_size_t,
+    **_all(c_double, "margin max_distance"),
+    max_hits=c_size_t,
+    **_all(c_bool, "details sensors"),
+    mask=c_uint64,
+    ignored=c_void_p,
+    ignored_count=c_size_t,
+    owners=c_void_p,
+)
+hits = _struct(
+    "hits",
+    **_all(c_size_t, "query_count count"),
+    **_all(c_void_p, "offsets ids others distances times points normals parts other_parts"),
+)
+
+# Of native/watch.c.
+Visit = ctypes.CFUNCTYPE(c_bool, c_double)
+Watch = _struct("Watch", visit=Visit, due=c_double, cancelled=c_bool)
+
+
+def new_def(kind: Any, **fields: Any) -> Any:
+    """A def with its size set. Fields that are not named are zero."""
+    return kind(size=ctypes.sizeof(kind), **fields)
