@@ -24,6 +24,7 @@ suite mpi "$test_packages $mpi_packages" 'configure portable; build portable mpi
 suite package "$command_packages c++:g++ git:git dpkg-dev file" 'build portable; tests/package/run'
 suite benchmarks "$bench_packages" 'build portable benchmarks; build/portable/bench/bench_pairs --benchmark_filter=/1000/'
 suite sanitizers "$test_packages" 'build sanitizers; run_tests sanitizers -E "docs|golden_(plain|two|shuffled|history|scalar|sse2|avx2)"'
+suite fuzz "" 'scripts/fuzz seeded'
 
 linter format clang-format:clang-format 'sources "*.c" "*.h" "*.cpp" | xargs -0 clang-format --dry-run -Werror'
 linter shell shellcheck:shellcheck 'shell_scripts | xargs -0 shellcheck --external-sources --source-path=scripts'

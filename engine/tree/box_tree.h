@@ -142,7 +142,8 @@ abut_status abut_box_tree_rank(BoxTree *tree);
 
 static inline BuildInput layer_input(const BoxTree *tree, Layer layer, const Box *boxes) {
     const size_t first = layer == LAYER_FIXED ? tree->upkeep[LAYER_MOVING].members : 0;
-    return (BuildInput){boxes, tree->roster + first, tree->upkeep[layer].members, tree->dimensions};
+    return (BuildInput){boxes, first ? tree->roster + first : tree->roster,
+                        tree->upkeep[layer].members, tree->dimensions};
 }
 
 static inline const Box *held_boxes(const BoxTree *tree, Layer layer) {

@@ -1,0 +1,11 @@
+# Other profiles only describe these, for the linter.
+foreach(name calls hull pair files)
+  if(name STREQUAL files AND NOT TARGET abut_files)
+    continue()
+  endif()
+  add_executable(fuzz_${name} EXCLUDE_FROM_ALL ${name}.c)
+  abut_compile_options(fuzz_${name})
+  target_compile_definitions(fuzz_${name} PRIVATE _XOPEN_SOURCE=700)
+  target_link_libraries(fuzz_${name} PRIVATE $<IF:$<STREQUAL:${name},files>,abut_files,abut_static> m)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+endforeach()
