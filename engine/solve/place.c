@@ -2,7 +2,6 @@
    there is room, the hardest to fit first. */
 #include "solve/limits.h"
 #include "solve/spots.h"
-#include "solve/limits.h"
 
 #include <string.h>
 
@@ -199,7 +198,9 @@ bool abut_is_overfull(const Clump *clump) {
 static abut_status try_attempt(Clump *clump, const Attempt *attempt, uint32_t retries,
                                Outcome *outcome) {
     SpotFinder *finder = &clump->placer->finder;
-    const int64_t budget = PROBES_A_MEMBER * (int64_t)clump->members.count + PROBES_TO_SPARE;
+    /* In open space a search that runs out still finds a spot, if not the nearest. */
+    const int64_t each = has_walls(&clump->rules->walls) ? PROBES_A_MEMBER : PROBES_A_MEMBER / 8;
+    const int64_t budget = each * (int64_t)clump->members.count + PROBES_TO_SPARE;
     finder->budget = budget;
     TRY(put_down(clump, attempt, 0, outcome));
     for (uint32_t retry = 1; retry <= retries && *outcome == OUT_OF_ROOM; retry++) {
