@@ -71,7 +71,8 @@ static void load_batch(Filling *filling, const abut_pair *pairs, size_t count) {
 }
 
 /* Ids need not follow space, so in a large world each pair's second body is far off in memory. */
-static void prefetch_bodies(const Broad *broad, const abut_pair *pairs, size_t count) {
+static ALWAYS_INLINE void prefetch_bodies(const Broad *broad, const abut_pair *pairs,
+                                          size_t count) {
     for (size_t i = 0; i < count; i++) {
         prefetch(&broad->bodies->shapes[pairs[i].b]);
         prefetch(&broad->bodies->transforms[pairs[i].b]);

@@ -154,9 +154,11 @@ static const abut_contact *contact_at(const Correction *correction, size_t place
     return &correction->corrector->contacts.items.items[index];
 }
 
-static void prefetch_body(const Correction *correction, uint32_t slot) {
+/* Inlined, or GCC would drop the call as having no effect. */
+static ALWAYS_INLINE void prefetch_body(const Correction *correction, uint32_t slot) {
     const Bodies *bodies = correction->bodies;
     prefetch(&bodies->transforms[slot]);
+    prefetch(&bodies->transforms[slot].rotation.axis[2].z);
     prefetch(&bodies->shapes[slot]);
     prefetch(&bodies->masses[slot]);
     prefetch(&bodies->priorities[slot]);
