@@ -162,7 +162,7 @@ static void add_lens(Clip *clip) {
 }
 
 /* In radians. What is left out below goes with its fourth power. */
-#define ALIGNED 0.02
+#define ALIGNED 0.01
 
 /* The ends of one line that are over the other. Round surfaces that are level may be a little to
    one side of each other: they then meet lower down, between the two lines. */

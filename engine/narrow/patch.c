@@ -179,7 +179,11 @@ static bool nothing_beyond(const abut_geometry *geometry, Vec3 normal, const Pat
 /* A host's shape shows a face or an edge only by giving points far apart for directions close
    together, with nothing beyond the plane or line through them. */
 static void host_patch(const abut_geometry *geometry, Vec3 direction, double slack, Patch *patch) {
-    const Vec3 east = perpendicular(direction), north = cross(direction, east);
+    /* Askew, so that no question falls on a tie between the corners of an upright shape. */
+    Vec3 east = perpendicular(direction);
+    if (geometry->dimensions == 3)
+        east = add_scaled(scale(east, 0.96), cross(direction, east), 0.28);
+    const Vec3 north = cross(direction, east);
     const int stride = geometry->dimensions == 3 ? 1 : RIM_POINTS / 2;
     const double same = 1e-6 * geometry->size;
     Vec3 area = vec3(0, 0, 0), along = area;
@@ -202,6 +206,8 @@ static void host_patch(const abut_geometry *geometry, Vec3 direction, double sla
         patch->centre = patch->points[0];
         return;
     }
+    /* The ends keep their names, whichever was found first. */
+    if (dot(along, vec3(0.81, 0.53, 0.25)) < 0) along = negate(along);
     for (int round = 0; round < 4 && length(along) > same; round++) {
         const Vec3 axis = direction_or(along, east), side = across(direction, axis);
         set_line(patch, geometry->kind->support(geometry, add_scaled(side, axis, -TILT)), 0,

@@ -53,7 +53,8 @@ ABUT_API abut_status abut_collide(int dimensions, const abut_shape *a, const abu
 typedef enum abut_step_kind { ABUT_STEP_GJK, ABUT_STEP_EPA } abut_step_kind;
 
 /* One turn of GJK or EPA, in the world's axes, on the Minkowski difference a - b. A sphere or a
-   capsule takes part as its centre or its axis, and its radius is taken off the result. */
+   capsule takes part as its centre or its axis, and its radius is taken off the result. An
+   ellipsoid with equal radii counts as a sphere. */
 typedef struct abut_step {
     abut_step_kind kind;
     int simplex_count;
