@@ -33,8 +33,8 @@ static ALWAYS_INLINE size_t collide_rows(const BallBatch *job, size_t first, Con
     size_t item = list->items.count;
     uint32_t point = (uint32_t)list->points.count;
     for (size_t i = 0; i < near; i++) {
-        const size_t row =
-            rows[i]; /* NOLINT(clang-analyzer-core.uninitialized.Assign): below near */
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): rows below near are written */
+        const size_t row = rows[i];
         const abut_pair pair = pairs[row];
         const Ball *a = &balls[pair.a], *b = &balls[pair.b];
         const Gap gap = gap_of_spheres(offset_at(a, b, shifts, row), a->radius, b->radius);
