@@ -39,6 +39,14 @@ static void take_lowest(const Meeting *meeting, const Piece pieces[2], int side,
     turned->distance = turned->points[0].distance = facet->gap;
 }
 
+/* Points in a gap do not count, so that no overlap depends on the margin. */
+static bool lies_flat(const Piece *piece, const abut_manifold *ghost) {
+    const abut_shape_type type = piece->part.shape.type;
+    bool flat = piece->side->mesh || type == ABUT_SHAPE_BOX || type == ABUT_SHAPE_HULL;
+    for (int i = 1; i < ghost->point_count; i++) flat |= ghost->points[i].distance <= 0;
+    return flat;
+}
+
 /* A ghost stands for a contact with a face if the face's normal parts the two as well as its own.
    So it does where something flat lies almost level on the face: a box that is tilted by a hair
    must rest on every triangle that it sinks into, and not just the one under its lowest corner. */
@@ -53,10 +61,7 @@ static bool turn_to_face(const Meeting *meeting, const Piece pieces[2], int k,
             return true;
     }
     const double cosine = dot(normal, face);
-    const abut_shape_type type = other->part.shape.type;
-    const bool flat = other->side->mesh || type == ABUT_SHAPE_BOX || type == ABUT_SHAPE_HULL ||
-                      ghost->point_count > 1;
-    if (k != meeting->ground || !flat || cosine < NEARLY_FACE) return false;
+    if (k != meeting->ground || cosine < NEARLY_FACE || !lies_flat(other, ghost)) return false;
     const bool level = dot(normal, leaving(!k, other->normal)) >= NEARLY_FACE;
     if (!level && !abut_leaves_side(meeting, other, !k, ghost, normal)) return false;
     *turned = along_face(meeting, piece, k, ghost, 1 / cosine, INFINITY);
