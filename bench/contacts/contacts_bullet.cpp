@@ -1,43 +1,8 @@
 // btCollisionWorld. For hulls "bullet" adds one point a frame to a persistent manifold, and
 // "bullet-clip" clips faces for a whole manifold at once.
-#include <btBulletCollisionCommon.h>
-
-#include "contacts/contacts.h"
-
-#include <memory>
-#include <vector>
+#include "contacts/bullet_bodies.h"
 
 namespace {
-btTransform transform(const BodyPose &pose) {
-    const float *p = pose.position, *q = pose.rotation;
-    return btTransform(btQuaternion(q[0], q[1], q[2], q[3]), btVector3(p[0], p[1], p[2]));
-}
-
-btDefaultCollisionConstructionInfo pools(size_t bodies) {
-    btDefaultCollisionConstructionInfo info;
-    info.m_defaultMaxPersistentManifoldPoolSize = info.m_defaultMaxCollisionAlgorithmPoolSize =
-        int(12 * bodies);
-    return info;
-}
-
-std::unique_ptr<btCollisionShape> make_shape(const Bodies &bodies, const BodyHull &hull,
-                                             bool clip) {
-    if (bodies.form == FORM_SPHERE) return std::make_unique<btSphereShape>(SPHERE_RADIUS);
-    if (bodies.form == FORM_CAPSULE)
-        return std::make_unique<btCapsuleShape>(CAPSULE_RADIUS, 2 * CAPSULE_HALF);
-    if (bodies.form == FORM_BOX) {
-        auto box = std::make_unique<btBoxShape>(btVector3(1, 1, 1) * BOX_HALF);
-        box->setMargin(0);
-        return box;
-    }
-    auto shape =
-        std::make_unique<btConvexHullShape>(hull.points[0], HULL_POINTS, sizeof hull.points[0]);
-    shape->setMargin(0);
-    shape->recalcLocalAabb();
-    if (clip) shape->initializePolyhedralFeatures();
-    return shape;
-}
-
 struct Bullet {
     std::vector<std::unique_ptr<btCollisionShape>> shapes;
     std::vector<btCollisionObject> objects;
@@ -81,14 +46,7 @@ struct Bullet {
     void harvest(List &contacts) {
         for (int i = 0; i < dispatcher.getNumManifolds(); i++) {
             const btPersistentManifold &manifold = *dispatcher.getManifoldByIndexInternal(i);
-            if (!manifold.getNumContacts()) continue;
-            const btVector3 &n = manifold.getContactPoint(0).m_normalWorldOnB;
-            FoundContact *contact = add_contact(
-                &contacts, {id(manifold.getBody0()), id(manifold.getBody1())}, n[0], n[1], n[2]);
-            for (int k = 0; k < manifold.getNumContacts(); k++) {
-                const btVector3 &p = manifold.getContactPoint(k).m_positionWorldOnB;
-                add_point(contact, p[0], p[1], p[2], -manifold.getContactPoint(k).m_distance1);
-            }
+            add_manifold(contacts, {id(manifold.getBody0()), id(manifold.getBody1())}, manifold);
         }
     }
 

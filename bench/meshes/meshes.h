@@ -1,0 +1,33 @@
+/* Engines that find the contacts of moving things with one still mesh, as FoundContact. A contact's
+   pair is the thing's index, twice. */
+#pragma once
+
+#include "support/body_world.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct Triangles {
+    size_t point_count, count;
+    float (*points)[3];
+    uint32_t (*indices)[3];
+} Triangles;
+
+typedef struct MeshScene {
+    Triangles mesh;
+    Bodies bodies;
+    bool twin; /* then the one body is a copy of the mesh */
+} MeshScene;
+
+void add_mesh_finder(const char *name, const Finder *finder);
+
+/* For the caller to release. */
+abut_geometry *make_mesh(const Triangles *mesh);
+
+/* The shapes of the scene's bodies, whose geometry the caller releases. Capsules lie along z. */
+void make_shapes(const MeshScene *scene, abut_geometry *mesh, abut_shape shapes[HULL_KINDS]);
+
+#ifdef __cplusplus
+}
+#endif
