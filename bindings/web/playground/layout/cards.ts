@@ -36,7 +36,7 @@ function spiral(
 export function exampleCards(count: number): Entry[] {
   return spiral(count, 0, [0, 0], CARD_SIDE, 0.88).map((card, i) => ({
     ...card,
-    anchored: i % 29 === 8,
+    anchored: i % 37 === 8,
   }));
 }
 
