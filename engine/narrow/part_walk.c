@@ -96,6 +96,7 @@ static double set_outlook(Outlook *outlook, const Side *own, const Side *other, 
     const Transform seen = transform_within(&own->transform, &other->transform);
     const Vec3 shift = sub(to_world(&seen, parts_of(other->shape)->frame.origin), frame->origin);
     outlook->nodes = parts_of(own->shape)->bvh.nodes.items;
+    outlook->slabs = own->mesh ? own->mesh->slabs : NULL;
     outlook->unit = (float)(scale / frame->scale);
     outlook->shift[3] = 0;
     for (int k = 0; k < 3; k++) {
@@ -123,38 +124,91 @@ static void begin_pairs(PairWalk *walk, const Meeting *meeting) {
             walk->stack[walk->depth++] = (BoxPair){{4 * a->bvh.root + i, 4 * b->bvh.root + j}, 0};
 }
 
-/* The squared gaps between one box of the other hierarchy and a node's, along the axes of each. */
-static Float4 lane_gaps(const PairWalk *walk, int side, const Node *node, const Node *other,
-                        uint32_t lane) {
+/* One box of the other hierarchy and the four of a node, as [0] the node's axes and [1] the box's
+   see them. */
+typedef struct Lanes {
+    Float4 arms[2][3];   /* from the box's centre to the lanes' */
+    Float4 halves[2][3]; /* the lanes' and the box's, each in its own axes */
+} Lanes;
+
+/* Where one box of the other hierarchy is, and the squared gaps to it along the axes of each. */
+static ALWAYS_INLINE Float4 box_gaps(const PairWalk *walk, int side, const Node *node,
+                                     const Node *other, uint32_t lane, Lanes *lanes) {
     const Outlook *outlook = &walk->outlooks[side];
     const float other_unit = walk->outlooks[!side].unit / 2;
-    const Float4 unit = f4_splat(outlook->unit / 2), zero = f4_splat(0);
-    Float4 centre = f4_load(outlook->shift), reach = f4_splat(walk->slack), half[3];
+    const Float4 unit = f4_splat(outlook->unit / 2), zero = f4_splat(0),
+                 slack = f4_splat(walk->slack);
+    Float4 centre = f4_load(outlook->shift), reach = slack;
     for (int k = 0; k < 3; k++) {
         const float min = other->min[k][lane], max = other->max[k][lane];
         const Float4 axis = f4_load(outlook->turn[k]);
-        half[k] = f4_splat((max - min) * other_unit);
+        lanes->halves[1][k] = f4_splat((max - min) * other_unit);
         centre = f4_add(centre, f4_mul(axis, f4_splat((max + min) * other_unit)));
-        reach = f4_add(reach, f4_mul(f4_abs(axis), half[k]));
+        reach = f4_add(reach, f4_mul(f4_abs(axis), lanes->halves[1][k]));
     }
     float centres[4], reaches[4];
     f4_store(centres, centre);
     f4_store(reaches, reach);
 
-    Float4 arms[3], halves[3], own_gaps[3], other_gaps[3];
+    Float4 gaps[2][3];
     for (int k = 0; k < 3; k++) {
         const Float4 min = f4_load(node->min[k]), max = f4_load(node->max[k]);
-        arms[k] = f4_sub(f4_mul(f4_add(max, min), unit), f4_splat(centres[k]));
-        halves[k] = f4_mul(f4_sub(max, min), unit);
-        own_gaps[k] =
-            f4_max(f4_sub(f4_abs(arms[k]), f4_add(halves[k], f4_splat(reaches[k]))), zero);
+        lanes->arms[0][k] = f4_sub(f4_mul(f4_add(max, min), unit), f4_splat(centres[k]));
+        lanes->halves[0][k] = f4_mul(f4_sub(max, min), unit);
+        const Float4 both = f4_add(lanes->halves[0][k], f4_splat(reaches[k]));
+        gaps[0][k] = f4_max(f4_sub(f4_abs(lanes->arms[0][k]), both), zero);
     }
     for (int k = 0; k < 3; k++) {
-        const Float4 both =
-            f4_add(f4_dot(outlook->folded_rows[k], halves), f4_add(half[k], f4_splat(walk->slack)));
-        other_gaps[k] = f4_max(f4_sub(f4_abs(f4_dot(outlook->rows[k], arms)), both), zero);
+        const Float4 both = f4_add(f4_dot(outlook->folded_rows[k], lanes->halves[0]),
+                                   f4_add(lanes->halves[1][k], slack));
+        lanes->arms[1][k] = f4_dot(outlook->rows[k], lanes->arms[0]);
+        gaps[1][k] = f4_max(f4_sub(f4_abs(lanes->arms[1][k]), both), zero);
     }
-    return f4_max(f4_dot(own_gaps, own_gaps), f4_dot(other_gaps, other_gaps));
+    return f4_max(f4_dot(gaps[0], gaps[0]), f4_dot(gaps[1], gaps[1]));
+}
+
+/* The squared gaps along the normals of the slabs. Each normal is split into a share of the other,
+   along which that other's slab bounds it, and a rest, along which its box does. */
+static ALWAYS_INLINE Float4 slab_gaps(const PairWalk *walk, int side, const Slabs *own,
+                                      const Slabs *other, uint32_t lane, const Lanes *lanes) {
+    const Outlook *outlook = &walk->outlooks[side];
+    const Float4 unit = f4_splat(outlook->unit);
+    const float other_unit = walk->outlooks[!side].unit;
+    const Float4 middles[2] = {f4_mul(f4_load(own->middle), unit),
+                               f4_splat(-other->middle[lane] * other_unit)};
+    const Float4 halves[2] = {f4_mul(f4_load(own->half), unit),
+                              f4_splat(other->half[lane] * other_unit)};
+    Float4 normals[2][3], turned[2][3]; /* each in its own axes, and in the other's */
+    for (int k = 0; k < 3; k++)
+        normals[0][k] = f4_load(own->normal[k]), normals[1][k] = f4_splat(other->normal[k][lane]);
+    for (int k = 0; k < 3; k++) {
+        turned[0][k] = f4_dot(outlook->rows[k], normals[0]);
+        turned[1][k] = f4_dot(walk->outlooks[!side].rows[k], normals[1]);
+    }
+    const Float4 share = f4_dot(turned[0], normals[1]);
+    Float4 widest = f4_splat(0);
+    for (int i = 0; i < 2; i++) {
+        Float4 rest[3];
+        for (int k = 0; k < 3; k++)
+            rest[k] = f4_abs(f4_sub(turned[i][k], f4_mul(share, normals[!i][k])));
+        const Float4 apart = f4_add(f4_dot(normals[i], lanes->arms[i]),
+                                    f4_add(middles[i], f4_mul(share, middles[!i])));
+        const Float4 reach =
+            f4_add(f4_add(halves[i], f4_mul(f4_abs(share), halves[!i])),
+                   f4_add(f4_dot(rest, lanes->halves[!i]), f4_splat(2 * walk->slack)));
+        widest = f4_max(f4_sub(f4_abs(apart), reach), widest);
+    }
+    return f4_mul(widest, widest);
+}
+
+static ALWAYS_INLINE Float4 lane_gaps(const PairWalk *walk, int side, uint32_t node, uint32_t box) {
+    const Outlook *own = &walk->outlooks[side], *other = &walk->outlooks[!side];
+    Lanes lanes;
+    const Float4 gaps =
+        box_gaps(walk, side, &own->nodes[node], &other->nodes[box / 4], box % 4, &lanes);
+    if (!own->slabs || !other->slabs) return gaps;
+    return f4_max(
+        gaps, slab_gaps(walk, side, &own->slabs[node], &other->slabs[box / 4], box % 4, &lanes));
 }
 
 static float girth(const Outlook *outlook, const Node *node, uint32_t lane) {
@@ -182,13 +236,15 @@ static bool next_pair(PairWalk *walk, double range, bool nearest_first, abut_par
                          girth(&walk->outlooks[0], nodes[0], lanes[0]);
         const uint32_t child = nodes[side]->child[lanes[side]];
         const Node *node = &walk->outlooks[side].nodes[child];
-        const Float4 gaps = lane_gaps(walk, side, node, nodes[!side], lanes[!side]);
+        const Float4 gaps = lane_gaps(walk, side, child, pair.boxes[!side]);
         unsigned hits = f4_bits(f4_less_equal(gaps, f4_splat(limit))) & ((1u << node->count) - 1);
         float keys[4];
         f4_store(keys, gaps);
         for (const int base = walk->depth; hits; hits &= hits - 1) {
             const int lane = lowest_bit(hits);
             if (node->height > 0) prefetch_node(&walk->outlooks[side].nodes[node->child[lane]]);
+            if (node->height > 0 && walk->outlooks[side].slabs)
+                prefetch(&walk->outlooks[side].slabs[node->child[lane]]);
             int place = walk->depth++;
             for (; nearest_first && place > base && walk->stack[place - 1].key < keys[lane];
                  place--)

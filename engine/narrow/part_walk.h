@@ -12,6 +12,7 @@
 /* How boxes of the other hierarchy look from one, in a unit that both share. */
 typedef struct Outlook {
     const Node *nodes;
+    const Slabs *slabs;                   /* null for a compound */
     float unit;                           /* of its own boxes */
     float turn[3][4];                     /* where each of the other's axes points */
     float shift[4];                       /* where the other's origin is */

@@ -41,8 +41,8 @@ Vec3 abut_mesh_furthest(const Mesh *mesh, Vec3 direction) {
 
 static void destroy_mesh(abut_geometry *geometry) {
     Mesh *mesh = (Mesh *)geometry;
-    void *blocks[] = {mesh->points,   mesh->indices, mesh->facets, mesh->starts,
-                      mesh->incident, mesh->loose,   mesh->covers, mesh->islands.items};
+    void *blocks[] = {mesh->points, mesh->indices, mesh->facets, mesh->starts,       mesh->incident,
+                      mesh->loose,  mesh->covers,  mesh->slabs,  mesh->islands.items};
     for (size_t i = 0; i < COUNT_OF(blocks); i++) abut_release(&geometry->allocator, blocks[i]);
     abut_bvh_free(&mesh->parts.bvh, &geometry->allocator);
 }
@@ -118,6 +118,7 @@ abut_status abut_mesh_finish(Mesh *mesh) {
     RELEASE(&mesh->parts.geometry.allocator, kept);
     TRY(status);
     cover_points(mesh);
+    TRY(abut_mesh_fit_slabs(mesh));
     return abut_mesh_find_shells(mesh);
 }
 

@@ -16,6 +16,12 @@ typedef struct Facet {
     uint32_t flags : 3;
 } Facet;
 
+/* For each lane of a node: its facets lie within `half` of a plane that is `middle` along the
+   normal from the centre of its box, in the hierarchy's frame. All zero says nothing. */
+typedef struct Slabs {
+    float normal[3][4], middle[4], half[4];
+} Slabs;
+
 enum { COVER_GRID = 4, MAX_COVERS = COVER_GRID * COVER_GRID * COVER_GRID };
 
 typedef struct Mesh {
@@ -29,6 +35,7 @@ typedef struct Mesh {
     Vec3 *points;
     uint32_t *indices; /* as given */
     Facet *facets;
+    Slabs *slabs; /* by node */
 
     /* The facets at point i are incident[starts[i]] up to incident[starts[i + 1]]. If the point is
        loose, on a border or a sliver, others may pass through it or along its edges. */
@@ -91,6 +98,8 @@ abut_status abut_mesh_allocate(abut_shape_type type, size_t size, const abut_mes
                                abut_geometry **geometry);
 abut_status abut_mesh_finish(Mesh *mesh);
 
-/* The stages of finishing: facets and the hierarchy's items, then shells, sides and patches. */
+/* The stages of finishing: facets and the hierarchy's items, slabs, then shells, sides and patches.
+ */
 abut_status abut_mesh_weld(Mesh *mesh, Indices *kept);
+abut_status abut_mesh_fit_slabs(Mesh *mesh);
 abut_status abut_mesh_find_shells(Mesh *mesh);
