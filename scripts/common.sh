@@ -63,3 +63,29 @@ npm_tools() {
     [[ bindings/web/node_modules/.package-lock.json -nt bindings/web/package-lock.json ]] ||
         npm ci --prefix bindings/web --ignore-scripts --loglevel=error
 }
+
+# shellcheck disable=SC2034
+python_packages="python3:python3 python3-venv ccache:ccache"
+
+# Enters a virtual environment that has the tools that bindings/python pins.
+python_tools() {
+    local venv=build/python/venv pins=bindings/python/requirements.txt
+    PATH=$PWD/$venv/bin:$PATH
+    # With the same relative paths in each build, ccache compiles the engine only once.
+    export SKBUILD_BUILD_DIR=build/python/engine CMAKE_C_COMPILER_LAUNCHER=ccache
+    export SKBUILD_CMAKE_DEFINE=ABUT_WERROR=${CI:-OFF} PIP_DISABLE_PIP_VERSION_CHECK=1
+    if cmp -s $pins $venv/requirements.txt; then return; fi
+    python3 -m venv $venv
+    $venv/bin/pip install --quiet --no-compile -r $pins
+    cp $pins $venv
+}
+
+# The same, with abut installed as it is now. ccache compiles only what has changed.
+python_package() {
+    python_tools
+    CCACHE_BASEDIR=$PWD pip install --quiet --no-deps --no-build-isolation .
+}
+
+run_pytest() {
+    ABUT_COMMAND=build/portable/bin/abut pytest --quiet "$@"
+}

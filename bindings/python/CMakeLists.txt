@@ -7,7 +7,7 @@ add_subdirectory(../.. engine EXCLUDE_FROM_ALL)
 find_package(Threads REQUIRED)
 
 get_target_property(engine abut_static SOURCES)
-add_library(abut_python MODULE native/pool.c native/watch.c ${engine})
+add_library(abut_python MODULE native/pool.c native/spheres.c native/watch.c ${engine})
 abut_compile_options(abut_python)
 target_compile_definitions(abut_python PRIVATE _POSIX_C_SOURCE=200809L)
 target_include_directories(abut_python PRIVATE ../../include)

@@ -39,7 +39,7 @@ from ._shapes import (
     support,
 )
 from ._solve import Drag, SettleOptions
-from ._tree import Tree, overlapping_pairs
+from ._tree import Tree, overlapping_pairs, touching_spheres
 from ._world import World, WorldOptions
 
 __all__ = [
@@ -85,5 +85,6 @@ __all__ = [
     "settle_boxes",
     "sphere",
     "support",
+    "touching_spheres",
     "trace",
 ]

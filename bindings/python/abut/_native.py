@@ -10,6 +10,7 @@ import numpy as np
 from . import _structs
 
 MAX_ID = 1 << 27
+MAX_LENGTH = 1e50
 MAX_STEPS = 1024
 MAX_THREADS = 1024
 SIZE_MAX = ctypes.c_size_t(-1).value
@@ -117,6 +118,7 @@ _instruction_set = _declare("instruction_set", "", ctypes.c_char_p)
 count_of = {kind: _declare(f"{kind}_count", "p", ctypes.c_size_t) for kind in ("tree", "world")}
 destroy = {kind: _declare(f"{kind}_destroy", "p", None) for kind in ("tree", "world", "hits")}
 release_geometry = _declare("geometry_release", "p", None)
+keep_touching = _declare("python_keep_touching", "ppnp", ctypes.c_size_t)
 version: str = _declare("version", "", ctypes.c_char_p)().decode()
 
 POOL = _structs.pool(ctypes.cast(_library.abut_python_parallel_for, ctypes.c_void_p))

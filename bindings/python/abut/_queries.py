@@ -127,7 +127,7 @@ class Queries(BodyStore):
         rotations: ArrayLike | None = None,
         **options: Unpack[QueryOptions],
     ) -> Hits:
-        """The same trials, each giving its nearest pair in `ids` and `others`, with its distance."""
+        """The same trials, each giving its nearest pair (`ids`, `others`) and their distance."""
         return self._try_poses("trial_clearances", options, ids, positions, rotations)
 
     @exclusive

@@ -1,14 +1,15 @@
 """Axis-aligned boxes alone."""
 
+import ctypes
 from typing import Literal, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _structs
-from ._arrays import Floats, Ints, choice, id_list, views
+from ._arrays import Floats, Ints, choice, id_list, row_count, rows, views
 from ._container import Container, exclusive, set_limits
-from ._native import MAX_ID
+from ._native import MAX_ID, MAX_LENGTH, keep_touching
 from ._shapes import checked_dimensions, vectors
 
 
@@ -72,3 +73,41 @@ def overlapping_pairs(
     tree = Tree(least.shape[1], threads=threads, max_pairs=max_pairs)
     tree.set(least, maxs)
     return tree.pairs()
+
+
+def _check_range(name: str, array: Floats, least: float) -> None:
+    if not (array.min() >= least and array.max() <= MAX_LENGTH):
+        place = tuple(np.argwhere(~((array >= least) & (array <= MAX_LENGTH)))[0])
+        raise ValueError(
+            f"{name}, row {place[0]}: {array[place]} is not from {least} to {MAX_LENGTH}"
+        )
+
+
+def touching_spheres(
+    centres: ArrayLike, radii: ArrayLike, *, threads: int = 0, max_pairs: int = 0
+) -> Ints:
+    """The rows of every two spheres, or circles, that overlap or touch, as a sorted (n, 2) array.
+
+    `radii` is one number, or one for each. This is quicker than making a world for one detect.
+    """
+    if np.shape(centres)[:1] == (0,):
+        return np.empty((0, 2), np.int64)
+    places = vectors("centres", centres).astype(np.float64, copy=False)
+    sizes = rows("radii", radii, None).astype(np.float64, copy=False)
+    count, dimensions = row_count(len(places), radii=sizes), places.shape[1]
+    _check_range("centres", places, -MAX_LENGTH)
+    _check_range("radii", sizes, 0)
+    spheres = np.zeros((count, 4))
+    for axis in range(dimensions):  # by columns, since NumPy is slow over short rows
+        spheres[:, axis] = places[:, axis]
+    spheres[:, 3] = sizes
+
+    # The boxes are wider by more than a distance's rounding, so that they miss no pair.
+    reach = sizes[:, None] * (1 + 2**-48)
+    tree = Tree(dimensions, threads=threads, max_pairs=max_pairs)
+    tree.set(places - reach, places + reach)
+    pairs, found = ctypes.c_void_p(), ctypes.c_size_t()
+    tree._call("pairs", pairs, found)
+    touching = np.empty((found.value, 2), np.int64)
+    touching.resize((keep_touching(spheres, pairs.value, found.value, touching), 2), refcheck=False)
+    return touching

@@ -1,7 +1,8 @@
 """Times finding the touching pairs of equal spheres, beside SciPy's cKDTree.
 
 Each run starts from an array of centres, and ends with an array of pairs, having freed the rest.
-abut runs on one thread, as query_pairs does. Only abut's pairs are sorted.
+abut runs on one thread, as query_pairs does, and the times are that thread's processor time.
+Only abut's pairs are sorted, and a world also finds their normals and depths.
 
 python bindings/python/bench/spheres.py [COUNT]
 """
@@ -27,6 +28,10 @@ def by_scipy(centres: Centres) -> Pairs:
     return np.asarray(cKDTree(centres).query_pairs(2 * RADIUS, output_type="ndarray"))
 
 
+def by_one_liner(centres: Centres) -> Pairs:
+    return abut.touching_spheres(centres, RADIUS, threads=1)
+
+
 def by_world(centres: Centres) -> Pairs:
     world = abut.World(threads=1, report=())
     world.add(abut.sphere(RADIUS), centres)
@@ -39,9 +44,9 @@ def compare(centres: Centres, *finders: Callable[[Centres], Pairs]) -> None:
         sys.exit("the pairs differ")
     seconds: dict[str, list[float]] = {}
     for finder in (by_scipy, *finders) * ROUNDS:
-        start = time.perf_counter()
+        start = time.thread_time()
         finder(centres)
-        seconds.setdefault(finder.__name__, []).append(time.perf_counter() - start)
+        seconds.setdefault(finder.__name__, []).append(time.thread_time() - start)
     for name, times in seconds.items():
         ratio = median(seconds["by_scipy"]) / median(times)
         print(f"  {name:16} {median(times) * 1e3:7.1f} ms {ratio:5.1f}x  {len(expected)} pairs")
@@ -52,7 +57,7 @@ def main() -> None:
     for fill in (0.05, 0.3):
         print(f"{count} spheres that fill {fill:.0%} of a cube")
         side = (count * 4 / 3 * np.pi * RADIUS**3 / fill) ** (1 / 3)
-        compare(np.random.default_rng(1).uniform(0, side, (count, 3)), by_world)
+        compare(np.random.default_rng(1).uniform(0, side, (count, 3)), by_one_liner, by_world)
 
 
 if __name__ == "__main__":

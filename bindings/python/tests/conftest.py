@@ -17,6 +17,6 @@ def command():
     def run(*arguments):
         done = subprocess.run([ROOT / path, *arguments], capture_output=True, check=True)
         assert b"unknown" not in done.stderr
-        return json.loads(done.stdout)
+        return json.loads(done.stdout, parse_int=lambda text: -0.0 if text == "-0" else int(text))
 
     return run

@@ -48,10 +48,13 @@ def contact_bytes(contacts):
     return b"".join(column.tobytes() for column in columns)
 
 
-def run_python(source, **options):
+def run_python(source):
     """Runs a program in an interpreter of its own, and returns what it printed."""
     done = subprocess.run(
-        [sys.executable, "-c", source], capture_output=True, text=True, timeout=120, **options
+        [sys.executable, "-c", source],
+        capture_output=True,
+        text=True,
+        timeout=120,
     )
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout

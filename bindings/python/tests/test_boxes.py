@@ -33,9 +33,36 @@ def test_pairs_are_those_of_brute_force_from_any_array(form, dimensions):
     assert_array_equal(pairs, brute_pairs(mins, maxs))
 
 
+@pytest.mark.parametrize("dimensions", [2, 3])
+@pytest.mark.parametrize("step", [1, 0.1, 1e-7])
+def test_touching_spheres_are_those_of_brute_force_and_of_a_world(dimensions, step):
+    """On a grid many pairs touch exactly, or miss by a rounding error."""
+    random = np.random.default_rng(6)
+    centres = random.integers(-20, 20, (500, dimensions)) * step
+    radii = random.integers(0, 4, 500) * step
+    meet = np.linalg.norm(centres[:, None] - centres, axis=2) <= radii[:, None] + radii
+    pairs, world = abut.touching_spheres(centres, radii), abut.World(dimensions)
+    assert_array_equal(pairs, np.argwhere(np.triu(meet, 1)))
+    world.add(abut.sphere(radii), centres)
+    assert_array_equal(pairs, world.detect().pairs)
+
+
+def test_spheres_whose_squares_underflow_are_still_told_apart():
+    centres = np.array([[0, 0], [1.5, 1.5], [0, -2]]) * 2.0**-700
+    assert abut.touching_spheres(centres, 2.0**-700).tolist() == [[0, 2]]
+
+
+def test_bad_spheres_are_named():
+    with pytest.raises(ValueError, match="radii, row 1: -1"):
+        abut.touching_spheres([[0, 0], [1, 1]], [1, -1])
+    with pytest.raises(ValueError, match="centres, row 1: nan"):
+        abut.touching_spheres([[0, 0], [1, np.nan]], 1)
+
+
 def test_no_boxes_and_one_box_have_no_pairs():
     for corners in ([], np.empty((0, 3)), [[0, 0]]):
         assert abut.overlapping_pairs(corners, corners).shape == (0, 2)
+        assert abut.touching_spheres(corners, 1).shape == (0, 2)
         assert abut.settle_boxes(corners, corners).clean
 
 

@@ -1,8 +1,10 @@
 import re
+import subprocess
+import sys
 
 import pytest
 from matplotlib.image import imread
-from support import ROOT, run_python
+from support import ROOT
 
 BLOCKS = [
     pytest.param(block, id=f"{page.name}-{index}")
@@ -20,9 +22,7 @@ def test_a_block_of_the_docs_runs(block, tmp_path, monkeypatch):
 
 
 def test_the_example_draws_contacts_on_the_left_only(tmp_path):
-    example = str(ROOT / "examples/plot.py")
-    source = f"import runpy, sys; sys.argv[1:] = ['a.png']; runpy.run_path({example!r}, None, '__main__')"
-    run_python(source, cwd=tmp_path)
+    subprocess.run([sys.executable, ROOT / "examples/plot.py", tmp_path / "a.png"], check=True)
     picture = imread(tmp_path / "a.png")
     red = (picture[..., 0] > 0.7) & (picture[..., 1] < 0.3)
     middle = red.shape[1] // 2

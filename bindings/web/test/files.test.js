@@ -1,26 +1,9 @@
 /* The playground's readers and writers, which need no browser. */
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { fileURLToPath } from 'node:url';
 
-import { build } from 'esbuild';
-
+import { openFiles } from './open-files.js';
 import { ball, near } from './support.js';
-
-const local = (path) => fileURLToPath(new URL(path, import.meta.url));
-const outfile = local('../../../build/playground-files.mjs');
-await build({
-  entryPoints: [local('../playground/files/open.ts')],
-  alias: { abut: local('../../../build/abut-full/dist/node.js') },
-  external: ['node:fs'],
-  define: {
-    'import.meta.url': JSON.stringify(new URL('../../../build/abut-full/dist/', import.meta.url)),
-  },
-  outfile,
-  bundle: true,
-  format: 'esm',
-});
-const { openFiles } = await import(outfile);
 
 const open = (content) => openFiles([new File([content], 'file')]);
 const saved = (model) => Buffer.from(model.save().bytes);

@@ -1,0 +1,19 @@
+/* The playground's way of opening files, bundled for Node. */
+import { fileURLToPath } from 'node:url';
+
+import { build } from 'esbuild';
+
+const local = (path) => fileURLToPath(new URL(path, import.meta.url));
+const outfile = local('../../../build/playground-files.mjs');
+await build({
+  entryPoints: [local('../playground/files/open.ts')],
+  alias: { abut: local('../../../build/abut-full/dist/node.js') },
+  external: ['node:fs'],
+  define: {
+    'import.meta.url': JSON.stringify(new URL('../../../build/abut-full/dist/', import.meta.url)),
+  },
+  outfile,
+  bundle: true,
+  format: 'esm',
+});
+export const { openFiles } = await import(outfile);
