@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 
-enum { MAX_CANDIDATES = 4 * MAX_PATCH + 1 };
+_Static_assert(MAX_CANDIDATES > 4 * MAX_PATCH, "two sets of corners, two crossings an edge");
 
 typedef struct Clip {
     double slack;

@@ -7,20 +7,18 @@ static Vec3 between(const abut_point *from, const abut_point *to) {
     return sub(vec3_load(to->position), vec3_load(from->position));
 }
 
-/* Moves the deepest to the front and leaves out repeats. Gives how many are left. */
-static int drop_repeats(const Candidates *candidates) {
-    abut_point *points = candidates->points;
-    const abut_point deepest = points[candidates->deepest];
-    for (int i = candidates->deepest; i > 0; i--) points[i] = points[i - 1];
-    points[0] = deepest;
+/* Lists the deepest and then the others, leaving out repeats. Gives how many there are. */
+static int list_distinct(const Candidates *candidates, const abut_point **points) {
     int count = 1;
+    points[0] = &candidates->points[candidates->deepest];
     for (int i = 1; i < candidates->count; i++) {
+        const abut_point *point = &candidates->points[i - (i <= candidates->deepest)];
         bool repeated = false;
         for (int j = 0; j < count; j++) {
-            const Vec3 apart = between(&points[j], &points[i]);
+            const Vec3 apart = between(points[j], point);
             repeated |= dot(apart, apart) <= candidates->same * candidates->same;
         }
-        points[count] = points[i];
+        points[count] = point;
         count += !repeated;
     }
     return count;
@@ -32,23 +30,23 @@ static double area(const abut_point *a, const abut_point *b, const abut_point *c
 }
 
 /* What a point would add to the first few: length to one, and area to two or three. */
-static double gain(const abut_point *points, int chosen, const abut_point *point, Vec3 normal) {
-    if (chosen == 1) return dot(between(points, point), between(points, point));
-    const double first = area(&points[0], &points[1], point, normal);
+static double gain(const abut_point **points, int chosen, const abut_point *point, Vec3 normal) {
+    if (chosen == 1) return dot(between(points[0], point), between(points[0], point));
+    const double first = area(points[0], points[1], point, normal);
     if (chosen == 2) return fabs(first);
-    return fabs(first) + fabs(area(&points[1], &points[2], point, normal)) +
-           fabs(area(&points[2], &points[0], point, normal));
+    return fabs(first) + fabs(area(points[1], points[2], point, normal)) +
+           fabs(area(points[2], points[0], point, normal));
 }
 
-static void spread(abut_point *points, int count, int wanted, Vec3 normal) {
+static void spread(const abut_point **points, int count, int wanted, Vec3 normal) {
     for (int chosen = 1; chosen < wanted; chosen++) {
         int best = chosen;
         double most = -1;
         for (int i = chosen; i < count; i++) {
-            const double gained = gain(points, chosen, &points[i], normal);
+            const double gained = gain(points, chosen, points[i], normal);
             if (gained > most * CLEARLY) most = gained, best = i;
         }
-        const abut_point taken = points[best];
+        const abut_point *taken = points[best];
         points[best] = points[chosen];
         points[chosen] = taken;
     }
@@ -56,18 +54,20 @@ static void spread(abut_point *points, int count, int wanted, Vec3 normal) {
 
 void abut_choose_points(const ConvexPair *pair, const Candidates *candidates,
                         abut_manifold *manifold) {
-    abut_point *points = candidates->points;
+    const abut_point *points[MAX_CANDIDATES];
     const int wanted = pair->dimensions == 3 ? ABUT_MAX_POINTS : 2;
-    const int count = drop_repeats(candidates);
+    const int count = list_distinct(candidates, points);
     if (count > wanted) spread(points, count, wanted, vec3_load(manifold->normal));
     manifold->point_count = MIN(count, wanted);
-    points[0].distance = manifold->distance;
     for (int i = 0; i < manifold->point_count; i++) {
         /* Features are hashes, and two may clash. */
+        uint32_t feature = points[i]->feature;
         for (int j = 0; j < i; j++)
-            if (points[j].feature == points[i].feature) points[i].feature++, j = -1;
-        manifold->points[i] = make_point(
-            add(pair->transform_a->position, vec3_load(points[i].position)),
-            clamp(points[i].distance, manifold->distance, pair->margin), points[i].feature);
+            if (manifold->points[j].feature == feature) feature++, j = -1;
+        const double distance = MIN(points[i]->distance, pair->margin);
+        manifold->points[i] =
+            make_point(add(pair->transform_a->position, vec3_load(points[i]->position)),
+                       MAX(manifold->distance, distance), feature);
     }
+    manifold->points[0].distance = manifold->distance;
 }

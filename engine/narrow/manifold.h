@@ -44,10 +44,12 @@ static inline void one_point(const ConvexPair *pair, const Gap *gap, uint32_t fe
         make_point(add(pair->transform_a->position, gap_middle(gap)), gap->distance, feature);
 }
 
+enum { MAX_CANDIDATES = 257 };
+
 /* Places where a pair meets, measured from a's position and all within its margin. They come in an
    order that holds while the contact does, since ties go to the first. */
 typedef struct Candidates {
-    abut_point *points;
+    const abut_point *points;
     int count;
     int deepest;
     double same; /* points nearer each other than this are one */

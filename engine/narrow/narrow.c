@@ -131,9 +131,17 @@ static size_t row_of(const Sorted *sorted, const ConvexPair *pair) {
     return (size_t)(pair - sorted->pairs);
 }
 
+/* By the balls about them. The square of a sum of two radii is at most twice the sum of their
+   squares, so this takes no root. */
+static bool boxes_may_touch(const ConvexPair *pair) {
+    const Vec3 a = vec3_load(pair->a->size), b = vec3_load(pair->b->size);
+    return (pair->margin > 0) |
+           (dot(pair->offset, pair->offset) <= 0.5001 * (dot(a, a) + dot(b, b)) + TINY_SQUARE);
+}
+
 static void sort_pairs(const PairBatch *batch, int dimensions, Sorted *sorted,
                        BatchContacts *contacts) {
-    size_t spheres = 0, concave = 0;
+    size_t spheres = 0, boxes = 0, concave = 0;
     memset(sorted->counts, 0, sizeof sorted->counts);
     for (size_t row = 0; row < batch->count; row++) {
         const abut_pair ids = batch->pairs[row];
@@ -154,6 +162,10 @@ static void sort_pairs(const PairBatch *batch, int dimensions, Sorted *sorted,
             sorted->wanted[row] = near;
             sorted->of_kind[PAIR_SPHERES][spheres] = pair;
             spheres += near;
+        } else if (kind == PAIR_BOXES) {
+            sorted->wanted[row] = false;
+            sorted->of_kind[PAIR_BOXES][boxes] = pair;
+            boxes += boxes_may_touch(pair);
         } else if (is_concave(pair->a) || is_concave(pair->b)) {
             sorted->wanted[row] = false;
             contacts->concave_rows[concave++] = (uint8_t)row;
@@ -163,6 +175,7 @@ static void sort_pairs(const PairBatch *batch, int dimensions, Sorted *sorted,
         }
     }
     sorted->counts[PAIR_SPHERES] = spheres;
+    sorted->counts[PAIR_BOXES] = boxes;
     contacts->concave_count = concave;
 }
 
