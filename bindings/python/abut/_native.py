@@ -118,7 +118,7 @@ _instruction_set = _declare("instruction_set", "", ctypes.c_char_p)
 count_of = {kind: _declare(f"{kind}_count", "p", ctypes.c_size_t) for kind in ("tree", "world")}
 destroy = {kind: _declare(f"{kind}_destroy", "p", None) for kind in ("tree", "world", "hits")}
 release_geometry = _declare("geometry_release", "p", None)
-keep_touching = _declare("python_keep_touching", "ppnp", ctypes.c_size_t)
+keep_touching = _declare("python_keep_touching", "nppnpnp", ctypes.c_size_t)
 version: str = _declare("version", "", ctypes.c_char_p)().decode()
 
 POOL = _structs.pool(ctypes.cast(_library.abut_python_parallel_for, ctypes.c_void_p))

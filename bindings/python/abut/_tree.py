@@ -92,15 +92,11 @@ def touching_spheres(
     """
     if np.shape(centres)[:1] == (0,):
         return np.empty((0, 2), np.int64)
-    places = vectors("centres", centres).astype(np.float64, copy=False)
-    sizes = rows("radii", radii, None).astype(np.float64, copy=False)
+    places = np.require(vectors("centres", centres), np.float64, ["C", "A"])
+    sizes = np.require(rows("radii", radii, None), np.float64, ["C", "A"])
     count, dimensions = row_count(len(places), radii=sizes), places.shape[1]
     _check_range("centres", places, -MAX_LENGTH)
     _check_range("radii", sizes, 0)
-    spheres = np.zeros((count, 4))
-    for axis in range(dimensions):  # by columns, since NumPy is slow over short rows
-        spheres[:, axis] = places[:, axis]
-    spheres[:, 3] = sizes
 
     # The boxes are wider by more than a distance's rounding, so that they miss no pair.
     reach = sizes[:, None] * (1 + 2**-48)
@@ -109,5 +105,8 @@ def touching_spheres(
     pairs, found = ctypes.c_void_p(), ctypes.c_size_t()
     tree._call("pairs", pairs, found)
     touching = np.empty((found.value, 2), np.int64)
-    touching.resize((keep_touching(spheres, pairs.value, found.value, touching), 2), refcheck=False)
+    kept = keep_touching(
+        dimensions, places, sizes, len(sizes) == count, pairs.value, found, touching
+    )
+    touching.resize((kept, 2), refcheck=False)
     return touching

@@ -13,16 +13,20 @@ static double length(double x, double y, double z) {
 }
 
 /* Writes the pairs whose spheres touch, in order, and returns how many. `touching` has room for
-   all. A sphere is its x, y, z and radius. */
-ABUT_API size_t abut_python_keep_touching(const double (*spheres)[4], const abut_pair *pairs,
+   all. Centres are packed rows. The radii's step is 1, or 0 if one radius stands for all. */
+ABUT_API size_t abut_python_keep_touching(size_t dimensions, const double *centres,
+                                          const double *radii, size_t step, const abut_pair *pairs,
                                           size_t count, int64_t (*touching)[2]) {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        if (i + LOOK_AHEAD < count) __builtin_prefetch(spheres[pairs[i + LOOK_AHEAD].b]);
-        const double *a = spheres[pairs[i].a], *b = spheres[pairs[i].b];
-        touching[kept][0] = pairs[i].a;
-        touching[kept][1] = pairs[i].b;
-        kept += length(b[0] - a[0], b[1] - a[1], b[2] - a[2]) <= a[3] + b[3];
+        if (i + LOOK_AHEAD < count)
+            __builtin_prefetch(centres + pairs[i + LOOK_AHEAD].b * dimensions);
+        const abut_pair pair = pairs[i];
+        const double *a = centres + pair.a * dimensions, *b = centres + pair.b * dimensions;
+        const double apart = length(b[0] - a[0], b[1] - a[1], dimensions == 3 ? b[2] - a[2] : 0);
+        touching[kept][0] = pair.a;
+        touching[kept][1] = pair.b;
+        kept += apart <= radii[pair.a * step] + radii[pair.b * step];
     }
     return kept;
 }
