@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _structs
-from ._arrays import Floats, Ints, choice, id_list, row_count, rows, views
+from ._arrays import Array, Floats, Ints, choice, id_list, row_count, rows, views
 from ._container import Container, exclusive, set_limits
 from ._native import MAX_ID, MAX_LENGTH, keep_touching
 from ._shapes import checked_dimensions, vectors
@@ -75,12 +75,29 @@ def overlapping_pairs(
     return tree.pairs()
 
 
-def _check_range(name: str, array: Floats, least: float) -> None:
-    if not (array.min() >= least and array.max() <= MAX_LENGTH):
+def _checked_range(name: str, array: Floats, least: float) -> tuple[float, float]:
+    low, high = float(array.min()), float(array.max())
+    if not least <= low <= high <= MAX_LENGTH:
         place = tuple(np.argwhere(~((array >= least) & (array <= MAX_LENGTH)))[0])
         raise ValueError(
             f"{name}, row {place[0]}: {array[place]} is not from {least} to {MAX_LENGTH}"
         )
+    return low, high
+
+
+def _boxes_around(centres: Floats, radii: Floats) -> tuple[Array, Array]:
+    """Boxes that are wider than their spheres by more than any rounding, and so miss no pair.
+
+    They are floats, on which the tree is quicker, unless that would widen them noticeably.
+    """
+    low, high = _checked_range("centres", centres, -MAX_LENGTH)
+    smallest, largest = _checked_range("radii", radii, 0)
+    padding = (max(-low, high) + largest) * 2**-21
+    if 1e-30 < padding < min(smallest / 16, 1e30):
+        rounded, reach = centres.astype(np.float32), (radii[:, None] + padding).astype(np.float32)
+        return rounded - reach, rounded + reach
+    exact_reach = radii[:, None] * (1 + 2**-48)
+    return centres - exact_reach, centres + exact_reach
 
 
 def touching_spheres(
@@ -95,13 +112,8 @@ def touching_spheres(
     places = np.require(vectors("centres", centres), np.float64, ["C", "A"])
     sizes = np.require(rows("radii", radii, None), np.float64, ["C", "A"])
     count, dimensions = row_count(len(places), radii=sizes), places.shape[1]
-    _check_range("centres", places, -MAX_LENGTH)
-    _check_range("radii", sizes, 0)
-
-    # The boxes are wider by more than a distance's rounding, so that they miss no pair.
-    reach = sizes[:, None] * (1 + 2**-48)
     tree = Tree(dimensions, threads=threads, max_pairs=max_pairs)
-    tree.set(places - reach, places + reach)
+    tree.set(*_boxes_around(places, sizes))
     pairs, found = ctypes.c_void_p(), ctypes.c_size_t()
     tree._call("pairs", pairs, found)
     touching = np.empty((found.value, 2), np.int64)

@@ -34,12 +34,12 @@ def test_pairs_are_those_of_brute_force_from_any_array(form, dimensions):
 
 
 @pytest.mark.parametrize("dimensions", [2, 3])
-@pytest.mark.parametrize("step", [1, 0.1, 1e-7])
-def test_touching_spheres_are_those_of_brute_force_and_of_a_world(dimensions, step):
+@pytest.mark.parametrize(("step", "origin"), [(1, 0), (0.1, 0), (0.1, 3000), (0.1, 1e9), (1e40, 0)])
+def test_touching_spheres_are_those_of_brute_force_and_of_a_world(dimensions, step, origin):
     """On a grid many pairs touch exactly, or miss by a rounding error."""
     random = np.random.default_rng(6)
-    centres = random.integers(-20, 20, (500, dimensions)) * step
-    radii = random.integers(0, 4, 500) * step
+    centres = random.integers(-20, 20, (500, dimensions)) * step + origin
+    radii = random.integers(1, 4, 500) * step
     meet = np.linalg.norm(centres[:, None] - centres, axis=2) <= radii[:, None] + radii
     pairs, world = abut.touching_spheres(centres, radii), abut.World(dimensions)
     assert_array_equal(pairs, np.argwhere(np.triu(meet, 1)))
