@@ -39,7 +39,7 @@ Isa abut_pick_isa(void);
 #endif
 
 /* For a helper whose constant arguments must fold away in each caller. */
-#if defined(__GNUC__)
+#if defined(__GNUC__) && !defined(ABUT_LEAST_SIZE)
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #else
 #define ALWAYS_INLINE inline

@@ -17,7 +17,7 @@ const COMPACT = [
 const COMPILE = [
   '--target=wasm32-wasi',
   '-std=c17',
-  '-Os',
+  '-Oz',
   '-mbulk-memory',
   '-Wall',
   '-Wextra',
@@ -29,7 +29,7 @@ const LINK = [
 ];
 /* The lowest addresses are the far end of the stack, which nothing reaches. */
 const OPTIMISE = [
-  '-Os',
+  '-Oz',
   '--low-memory-unused',
   '--zero-filled-memory',
   '--strip-debug',
@@ -114,7 +114,6 @@ async function buildScripts() {
     bundle: true,
     splitting: true,
     minify: true,
-    keepNames: true,
     lineLimit: 100,
     format: 'esm',
     target: 'es2022',
