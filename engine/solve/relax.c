@@ -9,6 +9,10 @@
 /* The share of its mean push that a member takes. From about 0.9 the passes are unstable. */
 #define STEP 0.6f
 
+/* The fewest pushes that the mean is taken over. Momentum nearly doubles a step, and a member that
+   left a lone contact faster than it was struck would send a growing wave down a row. */
+#define LEAST_STIFFNESS 1.3f
+
 /* The least depth that passes can end at, in sizes: at most, and for the shallowest overlaps. */
 #define WIDEST_TOLERANCE 0x1p-8
 #define FINEST_TOLERANCE 0x1p-17
@@ -86,8 +90,7 @@ static abut_status add_motions(Relaxer *relaxer) {
         const Quad home = to_place(member, member->piece.position, relaxer->list.unit);
         const double stride = MIN(member->stride / relaxer->list.unit, 1e15);
         relaxer->places[relaxer->turn].items[i] = home;
-        relaxer->motions.items[i] =
-            (Motion){home, home, home, (float)stride, stride > 0 ? (float)(1 / stride) : 0};
+        relaxer->motions.items[i] = (Motion){home, home, .stride = (float)stride};
         if (walled) relaxer->ranges.items[i] = member_range(relaxer, member);
     }
     relaxer->motions.count = relaxer->places[0].count = relaxer->places[1].count = count;
@@ -114,11 +117,19 @@ static bool write_positions(Relaxer *relaxer) {
     return woke;
 }
 
+/* What lies beyond a member that sleeps has not joined, so its first move makes the list stale.
+   Otherwise a push through a packed board would run into bodies unseen, and find them deep. */
 static abut_status list_pairs(Relaxer *relaxer) {
     TRY(abut_clump_gather(relaxer->clump));
     TRY(add_motions(relaxer));
-    for (size_t i = 0; i < relaxer->motions.count; i++)
-        relaxer->motions.items[i].listed = relaxer->places[relaxer->turn].items[i];
+    const float stir = MAX(relaxer->tolerance, (float)FINEST_TOLERANCE) / 2;
+    for (size_t i = 0; i < relaxer->motions.count; i++) {
+        Motion *motion = &relaxer->motions.items[i];
+        const bool awake = relaxer->clump->members.items[i].awake;
+        const float stride = awake ? motion->stride : MIN(motion->stride, stir);
+        motion->listed = relaxer->places[relaxer->turn].items[i];
+        motion->per_stride = stride > 0 ? 1 / stride : 0;
+    }
     return abut_list_pairs(relaxer->clump, &relaxer->list);
 }
 
@@ -138,13 +149,14 @@ static abut_status relax_block(void *data, Span span) {
 
     const Float4 pull = f4_splat(relaxer->pull), momentum = f4_splat(relaxer->momentum);
     const Float4 zero = f4_splat(0), step = f4_set(STEP, STEP, STEP, 0);
+    const Float4 least = f4_splat(LEAST_STIFFNESS);
     Float4 travel = zero, drift = zero;
     for (size_t i = span.begin; i < span.end; i++) {
         Motion *motion = &motions[i];
         const float *push = pushes[i - span.begin].at;
         const Float4 place = f4_load(places[i].at), stride = f4_splat(motion->stride);
         const Float4 homeward = f4_sub(f4_load(motion->home.at), place);
-        const Float4 stiffness = f4_add(f4_max(f4_splat(push[3]), f4_splat(1)), pull);
+        const Float4 stiffness = f4_add(f4_max(f4_splat(push[3]), least), pull);
         const Float4 force = f4_add(f4_load(push), f4_mul(pull, homeward));
         const Float4 stepped = f4_add(place, f4_div(f4_mul(step, force), stiffness));
 

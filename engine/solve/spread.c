@@ -257,7 +257,7 @@ static abut_status spread_tier(Spreader *spreader, size_t begin, size_t end) {
     weigh(spreader, ROLE_FLOWING);
     if (abut_density_peak(&spreader->density) <= CROWDED) return ABUT_OK;
 
-    shake(spreader, cell / 64);
+    shake(spreader, cell / 512);
     for (int step = 0; step < MAX_STEPS; step++) {
         extent = flowing_extent(spreader);
         TRY(gather(spreader, &extent));

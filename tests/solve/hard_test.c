@@ -66,6 +66,41 @@ Test(hard, rows_cascades_thin_bars_and_power_law_sizes) {
     }
 }
 
+static double squared_moves(const Stage *stage) {
+    const abut_moves *moves = stage->report->moves;
+    double sum = 0;
+    for (size_t i = 0; i < 2 * moves->count; i++) sum += pow(moves->to[i] - moves->from[i], 2);
+    return sum;
+}
+
+Test(hard, a_row_that_overlaps_only_by_rounding_hardly_moves) {
+    for (uint64_t seed = 0; seed < 8; seed++) {
+        Crowd crowd = crowd_begin(2, seed);
+        for (double left = 0; crowd.count < 100;) {
+            const double width = round(random_between(&crowd.random, 200, 800)) / 10;
+            crowd_card(&crowd, left + width / 2, 0, width, 20);
+            left += width;
+        }
+        Stage stage = settled(crowd, with_slop(0));
+        CHECK(squared_moves(&stage) < 0.01, "row %d: %g", (int)seed, squared_moves(&stage));
+        stage_free(&stage);
+    }
+}
+
+Test(hard, a_card_dropped_on_a_packed_board_does_not_scatter_it) {
+    for (int i = 0; i < 6; i++) {
+        Crowd crowd = crowd_begin(2, 1);
+        for (int row = 0; row < 40; row++)
+            for (int column = 0; column < 40; column++)
+                crowd_card(&crowd, (50 + i % 2) * column, (30 + i % 2) * row, 50, 30);
+        crowd_card(&crowd, 1010 + 3 * i, 605 + 2 * i, 50, 30);
+        /* Opening a hole for it by sliding two columns of 40 costs 80 times 15 squared. */
+        Stage stage = settled(crowd, with_slop(0));
+        CHECK(squared_moves(&stage) < 2 * 80 * 15 * 15, "board %d: %g", i, squared_moves(&stage));
+        stage_free(&stage);
+    }
+}
+
 Test(hard, cards_inside_a_huge_anchor_and_squeezed_between_anchors) {
     Crowd inside = pasted_cards(100, 1), squeezed = crowd_begin(2, 1);
     crowd_card(&inside, 0, 0, 1e5, 1e5)->anchored = true;
