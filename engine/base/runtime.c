@@ -45,10 +45,16 @@ static Span span_at(size_t index, size_t count, size_t grain, int worker) {
     return (Span){index, index * grain, MIN(count, (index + 1) * grain), worker};
 }
 
+/* Relaxed: the end of the loop orders the jobs' work, and ordering spans too would hide a race
+   between two of them from ThreadSanitizer. */
+static size_t take_span(Loop *loop) {
+    return atomic_fetch_add_explicit(&loop->next, 1, memory_order_relaxed);
+}
+
 /* Spans are handed out in order, so all before a failed one have started and will report too. */
 static void work(void *data, size_t worker) {
     Loop *loop = data;
-    for (size_t index; (index = atomic_fetch_add(&loop->next, 1)) < loop->spans;) {
+    for (size_t index; (index = take_span(loop)) < loop->spans;) {
         const abut_status status =
             loop->job(loop->data, span_at(index, loop->count, loop->grain, (int)worker));
         if (status == ABUT_OK) continue;

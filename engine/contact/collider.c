@@ -283,6 +283,7 @@ abut_status abut_collide_pairs(Collider *collider, const Broad *broad, CollideRe
     TRY(plan_chunks(collider, broad->runtime, work_of(broad->bodies, pairs, count)));
     Collision collision = {collider, broad, request, pairs, count};
     TRY(abut_parallel_for(broad->runtime, collider->chunk_count, 1, fill_chunk, &collision));
+    TRY(abut_concave_scratch_level(collider->scratches.items, collider->scratches.count));
 
     abut_counters sum = {0};
     for (size_t i = 0; i < collider->chunk_count; i++) {

@@ -18,6 +18,30 @@ void abut_concave_scratch_free(ConcaveScratch *scratch) {
     RELEASE(&scratch->allocator, scratch->ranks);
 }
 
+/* Without room to spare, or the two would outgrow each other in turn. */
+#define MATCH(scratch, other, array)                                                               \
+    do {                                                                                           \
+        const size_t room = (other)->array.capacity;                                               \
+        if ((scratch)->array.capacity >= room) break;                                              \
+        TRY(abut_reallocate(&(scratch)->allocator, &(scratch)->array.items, 0, room,               \
+                            sizeof *(scratch)->array.items));                                      \
+        (scratch)->array.capacity = room;                                                          \
+    } while (0)
+
+static abut_status match_room(ConcaveScratch *scratch, const ConcaveScratch *other) {
+    MATCH(scratch, other, contacts);
+    MATCH(scratch, other, found);
+    MATCH(scratch, other, ghosts);
+    MATCH(scratch, other, ranks);
+    return ABUT_OK;
+}
+
+abut_status abut_concave_scratch_level(ConcaveScratch *scratches, size_t count) {
+    for (size_t i = 1; i < count; i++) TRY(match_room(scratches, &scratches[i]));
+    for (size_t i = 1; i < count; i++) TRY(match_room(&scratches[i], scratches));
+    return ABUT_OK;
+}
+
 /* A sphere outside a mesh meets it only where it is nearer than around, so its ghosts never count.
  */
 static bool is_ball_on_mesh(const Meeting *meeting) {

@@ -30,6 +30,10 @@ typedef struct ConcaveScratch {
 
 void abut_concave_scratch_free(ConcaveScratch *scratch);
 
+/* Gives each worker's buffers the room of the largest. Which worker gets which pair is chance, so
+   otherwise a steady frame would allocate whenever one first met the hardest. */
+abut_status abut_concave_scratch_level(ConcaveScratch *scratches, size_t count);
+
 /* Every contact within a margin of 0 or more, in scratch->contacts. Only memory can fail. */
 abut_status abut_concave_contacts(Narrow *narrow, ConcaveScratch *scratch, const abut_shape *a,
                                   const Transform *transform_a, const abut_shape *b,

@@ -181,6 +181,7 @@ static abut_status answer(Inquiry *inquiry, Ask *ask) {
     TRY(order_turns(inquiry, &run.turns));
     TRY(abut_hits_prepare(hits, spans, inquiry->count, inquiry->runtime->threads));
     TRY(abut_parallel_for(inquiry->runtime, inquiry->count, run.turns.grain, ask_span, &run));
+    if (spans > 1) TRY(abut_concave_scratch_level(hits->scratch.items, hits->scratch.count));
     if (inquiry->rows == ROWS_ARE_BODIES) {
         TRY(abut_hits_merge(hits, spans));
         run.turns = (Turns){NULL, 1, 1};

@@ -98,8 +98,9 @@ static abut_status make_room(const Hunt *hunt) {
     const size_t estimate = MAX(count / 2 / SAMPLE_SIZE * found, 4 * count);
     TRY(RESET(&tree->runtime->allocator, candidates->list, MIN(estimate, hunt->budget)));
 
-    /* Room for mending too, so that the first stray does not allocate in a steady frame. */
+    /* Room for mending and testing too, so that neither allocates later in a steady frame. */
     TRY(RESET(&tree->runtime->allocator, candidates->fresh, count / 2));
+    TRY(RESET(&tree->runtime->allocator, candidates->hits, candidates->list.count));
     return RESET(&tree->runtime->allocator, candidates->sorter.spare, candidates->list.count);
 }
 
