@@ -1,0 +1,95 @@
+/* Running out of memory: tour.c checks each failed call, and these that the tour ends as it would
+   have. */
+#include "embedding/tour.h"
+#include "support/check.h"
+
+static const Plan small_plans[] = {
+    {2, CAST_EVERY_SHAPE, SPACE_PERIODIC, 20, 1}, {3, CAST_EVERY_SHAPE, SPACE_OPEN, 20, 1},
+    {2, CAST_CARDS, SPACE_WALLED, 60, 1},         {3, CAST_CARDS, SPACE_OPEN, 40, 1},
+    {3, CAST_BALLS, SPACE_PERIODIC, 60, 1},       {2, CAST_CARDS, SPACE_OVERFULL, 12, 1}};
+
+static size_t requests_of(Plan plan, Chapter *chapter, uint64_t *hash) {
+    Tour tour;
+    open_tour(&tour, plan);
+    if (chapter) chapter(&tour);
+    *hash = close_tour(&tour);
+    return tour.ledger.requests;
+}
+
+/* Runs a chapter anew for each of its requests, but for those of a part that another test covers.
+ */
+static void refuse_each_request(Chapter *chapter, Chapter *covered) {
+    const size_t plans = chapter == tour_geometry ? 2 : sizeof small_plans / sizeof *small_plans;
+    for (size_t i = 0; i < plans; i++) {
+        uint64_t expected;
+        const size_t skipped = requests_of(small_plans[i], covered, &expected);
+        const size_t requests = requests_of(small_plans[i], chapter, &expected);
+        cr_assert_gt(requests, skipped);
+        for (size_t number = skipped + 1; number <= requests; number++) {
+            Tour tour;
+            open_tour(&tour, small_plans[i]);
+            tour.ledger.first_refused = number;
+            chapter(&tour);
+            CHECK(close_tour(&tour) == expected && tour.failures == 1,
+                  "plan %zu goes another way if request %zu is refused", i, number);
+        }
+    }
+}
+
+Test(each_allocation, of_geometry) {
+    refuse_each_request(tour_geometry, NULL);
+}
+
+Test(each_allocation, of_a_tree) {
+    refuse_each_request(tour_tree, NULL);
+}
+
+Test(each_allocation, of_a_world_and_its_history) {
+    refuse_each_request(tour_world, NULL);
+}
+
+Test(each_allocation, of_queries) {
+    refuse_each_request(tour_queries, furnish_world);
+}
+
+Test(each_allocation, of_a_sweep) {
+    refuse_each_request(tour_sweeps, furnish_world);
+}
+
+Test(each_allocation, of_a_correction) {
+    refuse_each_request(tour_correct, furnish_world);
+}
+
+Test(each_allocation, of_a_settle) {
+    refuse_each_request(tour_settle, furnish_world);
+}
+
+Test(each_allocation, of_a_drag) {
+    refuse_each_request(tour_drag, furnish_world);
+}
+
+static void starve(Plan plan, Chapter *chapter) {
+    Tour tour;
+    open_tour(&tour, plan);
+    tour.starved = true;
+    chapter(&tour);
+    cr_assert_eq(close_tour(&tour), run_tour(plan, chapter));
+    cr_assert_gt(tour.failures, 10);
+}
+
+Test(starved, calls_succeed_once_there_is_memory) {
+    for (size_t i = 1; i <= 2; i++) starve(small_plans[i], tour_everything);
+}
+
+Test(starved, calls_that_are_cut_into_jobs) {
+    const abut_pool pool = {run_in_turn};
+    starve((Plan){3, CAST_CARDS, SPACE_OPEN, 17000, 3, pool}, tour_tree);
+    starve((Plan){3, CAST_BALLS, SPACE_PERIODIC, 5000, 3, pool}, tour_world);
+    starve((Plan){2, CAST_BALLS, SPACE_WALLED, 10000, 3, pool}, tour_correct);
+    starve((Plan){2, CAST_CARDS, SPACE_OPEN, 1200, 3, pool}, tour_settle);
+}
+
+Test(starved, calls_on_two_threads) {
+    starve((Plan){2, CAST_EVERY_SHAPE, SPACE_OPEN, 420, 2}, tour_queries);
+    starve((Plan){3, CAST_CARDS, SPACE_OPEN, 6000, 2}, tour_correct);
+}

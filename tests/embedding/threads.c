@@ -1,0 +1,154 @@
+/* The ways in which a host's threads meet abut's, each of which must give the results of a lone
+   thread. A plain program, since ThreadSanitizer does not run under Criterion. */
+#include "embedding/tour.h"
+#include "pool.h"
+
+#include <pthread.h>
+#include <stdio.h>
+
+enum { HOSTS = 3 };
+
+typedef struct Errand {
+    Plan plan;
+    Chapter *chapter;
+    const Tour *shared;
+    uint64_t hash;
+} Errand;
+
+static void on_host_threads(void *run(void *), Errand errands[HOSTS]) {
+    pthread_t threads[HOSTS];
+    for (int i = 0; i < HOSTS; i++)
+        expect(!pthread_create(&threads[i], NULL, run, &errands[i]), "a thread",
+               "it did not start");
+    for (int i = 0; i < HOSTS; i++) pthread_join(threads[i], NULL);
+}
+
+static void *run_errand(void *data) {
+    Errand *errand = data;
+    errand->hash = run_tour(errand->plan, errand->chapter);
+    return NULL;
+}
+
+static void check_errand(const Errand *errand, const char *way) {
+    Plan alone = errand->plan;
+    alone.threads = 1, alone.pool = (abut_pool){0};
+    expect(errand->hash == run_tour(alone, errand->chapter), way, "a result differs");
+}
+
+/* Each is just large enough for its stages to be cut into several jobs. */
+static void work_in_jobs(abut_pool pool) {
+    Errand errands[] = {{{3, CAST_CARDS, SPACE_OPEN, 36000}, tour_tree},
+                        {{3, CAST_BALLS, SPACE_PERIODIC, 18000}, tour_world},
+                        {{2, CAST_EVERY_SHAPE, SPACE_OPEN, 3000}, tour_world},
+                        {{3, CAST_EVERY_SHAPE, SPACE_OPEN, 500}, tour_queries},
+                        {{2, CAST_BALLS, SPACE_PERIODIC, 2000}, tour_sweeps},
+                        {{2, CAST_BALLS, SPACE_WALLED, 18000}, tour_correct},
+                        {{2, CAST_CARDS, SPACE_OPEN, 2500}, tour_settle},
+                        {{3, CAST_BALLS, SPACE_PERIODIC, 2500}, tour_settle}};
+    for (size_t i = 0; i < sizeof errands / sizeof *errands; i++) {
+        errands[i].plan.threads = 3, errands[i].plan.pool = pool;
+        run_errand(&errands[i]);
+        check_errand(&errands[i], "jobs");
+    }
+}
+
+static void separate_worlds(abut_pool pool) {
+    Errand errands[HOSTS] = {{{2, CAST_EVERY_SHAPE, SPACE_OPEN, 60, 1}, tour_everything},
+                             {{2, CAST_EVERY_SHAPE, SPACE_PERIODIC, 60, 1}, tour_everything},
+                             {{2, CAST_CARDS, SPACE_WALLED, 700, 2, pool}, tour_everything}};
+    on_host_threads(run_errand, errands);
+    for (int i = 0; i < HOSTS; i++) check_errand(&errands[i], "separate worlds");
+}
+
+/* Reads the shared world in every way, and takes its geometry into a world of its own. */
+static void *read_shared(void *data) {
+    Errand *errand = data;
+    const Tour *shared = errand->shared;
+    Tour own;
+    open_tour(&own, shared->plan);
+    ask_everything(&own, shared->tree, shared->world);
+    size_t nodes;
+    abut_manifold manifold;
+    MUST(abut_tree_nodes(shared->tree, 0, NULL, &nodes));
+    MUST(abut_world_nodes(shared->world, 0, NULL, &nodes));
+    MUST(abut_world_trace(shared->world, 0, 1, &manifold, &(abut_trace){0}));
+    const abut_out_view rows = abut_out_f64(own.at, 0);
+    MUST(abut_world_get_bounds(shared->world, 9, own.ids, rows, rows));
+    MUST(abut_world_get_poses(shared->world, 9, own.ids, rows, rows));
+    MUST(abut_world_get_property(shared->world, ABUT_PROPERTY_MASS, 9, own.ids, rows));
+
+    abut_world_def def = abut_world_defaults();
+    def.dimensions = own.plan.dimensions, def.threads = 1;
+    MUST(abut_world_create(&def, &own.world));
+    MUST(abut_world_add(own.world, 30, NULL, shared->bodies));
+
+    const uint32_t unknown = 90000 + (uint32_t)errand->plan.count;
+    char words[16];
+    snprintf(words, sizeof words, "%u", (unsigned)unknown);
+    expect(abut_world_remove(own.world, 1, &unknown) != ABUT_OK, words, "it was removed");
+    errand->hash = close_tour(&own) ^ visible_state(shared);
+    expect(strstr(abut_last_error(), words), abut_last_error(), "it is another thread's error");
+    return NULL;
+}
+
+/* The first round finds no hierarchy, the second one to edit, and the third one to build anew. */
+static void ask_at_once(Plan plan) {
+    Tour shared;
+    open_tour(&shared, plan);
+    furnish_tree(&shared);
+    furnish_world(&shared);
+    for (int round = 0; round < 3; round++) {
+        const size_t moved = round == 2 ? plan.count / 2 : 2;
+        for (size_t i = 0; i < 3 * moved; i++) shared.at[i] += 0.5, shared.to[i] += 0.5;
+        MUST(abut_tree_set(shared.tree, moved, shared.ids, rows_of(shared.at), rows_of(shared.to)));
+        MUST(abut_world_set_poses(shared.world, moved, shared.ids, rows_of(shared.at), NO_ROWS));
+        Errand errands[HOSTS], alone = {.shared = &shared};
+        for (size_t i = 0; i < HOSTS; i++) errands[i] = (Errand){{.count = i}, .shared = &shared};
+        on_host_threads(read_shared, errands);
+        read_shared(&alone);
+        for (int i = 0; i < HOSTS; i++)
+            expect(errands[i].hash == alone.hash, "concurrent queries", "a result differs");
+    }
+    close_tour(&shared);
+}
+
+static void concurrent_queries(abut_pool pool) {
+    ask_at_once((Plan){3, CAST_EVERY_SHAPE, SPACE_OPEN, 90, 1});
+    ask_at_once((Plan){2, CAST_BALLS, SPACE_PERIODIC, 10000, 2, pool});
+}
+
+#ifdef _OPENMP
+#include <omp.h>
+
+static void inside_a_region(void) {
+    for (int levels = 1; levels <= 2; levels++) { /* without nested teams, and with them */
+        omp_set_max_active_levels(levels);
+        Errand errands[] = {{{3, CAST_BALLS, SPACE_OPEN, 9000, 2}, tour_correct},
+                            {{2, CAST_CARDS, SPACE_OPEN, 600, 2}, tour_everything},
+                            {{2, CAST_CARDS, SPACE_OPEN, 9000, 2}, tour_world}};
+#pragma omp parallel num_threads(2)
+        {
+#pragma omp for
+            for (int i = 0; i < 2; i++) run_errand(&errands[i]);
+#pragma omp single
+            run_errand(&errands[2]);
+        }
+        for (int i = 0; i < 3; i++) check_errand(&errands[i], "inside an OpenMP region");
+    }
+}
+#endif
+
+int main(void) {
+#ifdef _OPENMP
+    const abut_pool pool = {0};
+    inside_a_region();
+#else
+    const abut_pool pool = {pool_parallel_for, pool_create(3)};
+    expect(pool.context, "the pool", "it did not start");
+#endif
+    work_in_jobs(pool);
+    separate_worlds(pool);
+    concurrent_queries(pool);
+    if (pool.context) pool_destroy(pool.context);
+    return 0;
+}
