@@ -23,6 +23,7 @@ void abut_clump_free(Clump *clump) {
     abut_sorter_free(&clump->sorter, allocator);
     abut_relaxer_free(clump->relaxer, allocator);
     abut_spreader_free(clump->spreader, allocator);
+    abut_unjammer_free(clump->unjammer, allocator);
     abut_placer_free(clump->placer, allocator);
 }
 

@@ -34,6 +34,7 @@ enum { FEW_MEMBERS = 24, TREE_SIZES = 10 };
 
 typedef struct Relaxer Relaxer;
 typedef struct Spreader Spreader;
+typedef struct Unjammer Unjammer;
 typedef struct Placer Placer;
 
 /* Its buffers serve one clump after another. All zero is an empty one. */
@@ -65,6 +66,7 @@ typedef struct Clump {
     Sorter sorter;
     Relaxer *relaxer;
     Spreader *spreader;
+    Unjammer *unjammer;
     Placer *placer;
 } Clump;
 
@@ -165,6 +167,10 @@ void abut_spreader_free(Spreader *spreader, const abut_allocator *allocator);
 /* Pushes members apart against a fading pull to where they are now. */
 abut_status abut_relax(Clump *clump, bool *settled);
 void abut_relaxer_free(Relaxer *relaxer, const abut_allocator *allocator);
+
+/* Frees boxes that are jammed in walls by short hops. If it cannot, they stay where they were. */
+abut_status abut_unjam(Clump *clump, bool *settled);
+void abut_unjammer_free(Unjammer *unjammer, const abut_allocator *allocator);
 
 /* Gives each awake member in turn the nearest free spot. */
 abut_status abut_place(Clump *clump, bool *settled);

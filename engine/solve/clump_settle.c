@@ -82,6 +82,7 @@ abut_status abut_clump_settle(Clump *clump, bool *settled) {
         TRY(abut_spread(clump));
         TRY(abut_relax(clump, settled));
     }
+    if (!*settled) TRY(abut_unjam(clump, settled));
     if (!*settled) TRY(abut_place(clump, settled));
     return return_bystanders(clump);
 }

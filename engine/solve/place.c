@@ -160,7 +160,7 @@ static abut_status put_down(Clump *clump, const Attempt *attempt, uint32_t retry
 }
 
 /* Bodies that sleep can cut the free space into scraps. */
-static abut_status wake_all(Clump *clump) {
+static abut_status wake_all(Clump *clump, bool *woke) {
     const Rules *rules = clump->rules;
     Bounds region = rules->walls;
     for (int k = 0; k < rules->dimensions; k++) {
@@ -172,7 +172,7 @@ static abut_status wake_all(Clump *clump) {
     for (size_t i = 0; i < clump->members.count; i++) {
         Member *member = &clump->members.items[i];
         if (member->awake || !member->piece.movable) continue;
-        member->awake = true;
+        member->awake = *woke = true;
         member_move(member, abut_allowed_position(rules, &member->piece, member->origin));
     }
     return ABUT_OK;
@@ -216,7 +216,10 @@ abut_status abut_place(Clump *clump, bool *settled) {
     Outcome outcome;
     TRY(try_attempt(clump, attempts, 0, &outcome));
     if (outcome == OUT_OF_ROOM && clump->rules->repack) {
-        TRY(wake_all(clump));
+        bool woke = false;
+        TRY(wake_all(clump, &woke));
+        if (woke) TRY(abut_unjam(clump, settled));
+        if (*settled) return ABUT_OK;
         for (size_t i = 0;
              i < COUNT_OF(attempts) && outcome == OUT_OF_ROOM && !abut_is_overfull(clump); i++)
             TRY(try_attempt(clump, &attempts[i], attempts[i].retries, &outcome));

@@ -123,6 +123,20 @@ double abut_snap(const Rules *rules, const Piece *piece, int axis, double x, Rou
     return (nearest - x) * rounding < 0 ? (steps + rounding) * step + lead : nearest;
 }
 
+double abut_beside(const Rules *rules, const Piece *piece, const Piece *other, int axis,
+                   Rounding side, double past) {
+    const double centre = piece_centre(other).at[axis] + piece_shift(rules, piece, other).at[axis];
+    const double half = piece->half.at[axis], offset = piece->offset.at[axis];
+    const double leeway = (rules->snap > 0 ? 1 : 0.9) * rules->slop;
+    const double reach = half + other->half.at[axis] + rules->gap - leeway;
+    double x = abut_snap(rules, piece, axis, centre + side * reach - offset, side);
+    for (double hair = MAX(0x1p-53 * (fabs(x) + fabs(centre) + half), DBL_MIN);; hair *= 2) {
+        const double depth = interval_depth(x + offset, half, centre, other->half.at[axis], true);
+        if (depth + rules->gap <= rules->slop && (x - past) * side > 0) return x;
+        x = abut_snap(rules, piece, axis, x + side * hair, side);
+    }
+}
+
 /* Exact, where a shape's bounds have a few units of rounding to spare: boxes can fill their walls.
  */
 static Bounds plain_wall_range(const Rules *rules, Vec3 half) {

@@ -121,6 +121,11 @@ typedef enum Rounding { ROUND_DOWN = -1, ROUND_NEAREST, ROUND_UP } Rounding;
 /* Puts one coordinate of a piece's position on the grid, if there is one. */
 double abut_snap(const Rules *rules, const Piece *piece, int axis, double x, Rounding rounding);
 
+/* The nearest coordinate on the grid, to one side of another piece and of `past`, at which the two
+   pieces' bounds are clear. */
+double abut_beside(const Rules *rules, const Piece *piece, const Piece *other, int axis,
+                   Rounding side, double past);
+
 /* The positions within the walls, ending on the grid. False if the piece does not fit. */
 bool abut_piece_range(const Rules *rules, const Piece *piece, Bounds *range);
 

@@ -63,29 +63,14 @@ static Bounds pop_region(SpotFinder *finder) {
     return first.positions;
 }
 
-/* The nearest coordinate, to one side of the blocker, at which the two's bounds are clear. */
-static double beside_blocker(const Search *search, int axis, Rounding side) {
-    const Rules *rules = search->clump->rules;
-    const Piece *piece = &search->piece, *blocker = &search->blocker.piece;
-    const double centre =
-        piece_centre(blocker).at[axis] + piece_shift(rules, piece, blocker).at[axis];
-    const double half = piece->half.at[axis], offset = piece->offset.at[axis];
-    const double leeway = (rules->snap > 0 ? 1 : 0.9) * rules->slop;
-    const double reach = half + blocker->half.at[axis] + rules->gap - leeway;
-    double x = abut_snap(rules, piece, axis, centre + side * reach - offset, side);
-    for (double hair = MAX(0x1p-53 * (fabs(x) + fabs(centre) + half), DBL_MIN);; hair *= 2) {
-        const double depth = interval_depth(x + offset, half, centre, blocker->half.at[axis], true);
-        if (depth + rules->gap <= rules->slop && (x - piece->position.at[axis]) * side > 0)
-            return x;
-        x = abut_snap(rules, piece, axis, x + side * hair, side);
-    }
-}
-
 /* Takes the positions that the blocker's bounds rule out from a region, and keeps what is left. */
 static abut_status cut_region(Search *search, Bounds rest) {
-    for (int k = 0; k < search->clump->rules->dimensions; k++) {
-        const double below = beside_blocker(search, k, ROUND_DOWN);
-        const double above = beside_blocker(search, k, ROUND_UP);
+    const Rules *rules = search->clump->rules;
+    const Piece *piece = &search->piece, *blocker = &search->blocker.piece;
+    for (int k = 0; k < rules->dimensions; k++) {
+        const double at = piece->position.at[k];
+        const double below = abut_beside(rules, piece, blocker, k, ROUND_DOWN, at);
+        const double above = abut_beside(rules, piece, blocker, k, ROUND_UP, at);
         Bounds lower = rest, upper = rest;
         lower.max.at[k] = below, upper.min.at[k] = above;
         if (below >= rest.min.at[k]) TRY(push_region(search, &lower));

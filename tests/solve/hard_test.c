@@ -73,6 +73,29 @@ static double squared_moves(const Stage *stage) {
     return sum;
 }
 
+Test(hard, similar_cards_in_tight_walls_with_anchors_stay_near) {
+    for (int scene = 0; scene < 8; scene++) {
+        Crowd crowd = crowd_begin(2, (uint64_t)scene);
+        double area = 0;
+        for (int i = 0; i < 400; i++) {
+            const double width = random_between(&crowd.random, 14, 26);
+            area += width * crowd_card(&crowd, 0, 0, width, random_between(&crowd.random, 14, 26))
+                                ->shape.size[1];
+        }
+        const double side = sqrt(area / (scene < 4 ? 0.85 : 0.75));
+        crowd_wall(&crowd, side);
+        for (int i = 0; i < 400; i++)
+            crowd_scatter(&crowd, &crowd.bodies[i], side)->anchored = i < 20;
+        abut_settle_def def = with_slop(scene % 2 ? 0.25 : 0);
+        def.gap = scene < 4 ? 0 : 0.5, def.snap = scene < 4 ? 0 : 0.5;
+        /* Repacking at random would move a card by side^2 / 3, in squares. */
+        Stage stage = settled(crowd, def);
+        CHECK(squared_moves(&stage) / 400 < side * side / 100, "scene %d: %g", scene,
+              squared_moves(&stage) / 400 / (side * side));
+        stage_free(&stage);
+    }
+}
+
 Test(hard, a_row_that_overlaps_only_by_rounding_hardly_moves) {
     for (uint64_t seed = 0; seed < 8; seed++) {
         Crowd crowd = crowd_begin(2, seed);
