@@ -24,7 +24,9 @@ static Heading parse_heading(const char *text) {
     Heading heading = {0};
     char *part = heading.word;
     for (size_t length = 0; *text; text++) {
-        if (*text == '(' || *text == '[') {
+        if (strncmp(text, "\xc2\xa0", 2) == 0) {
+            text++; /* a no-break space, as in a header pasted from a web page */
+        } else if (*text == '(' || *text == '[') {
             part = heading.unit, length = 0;
         } else if (!strchr(" \t\r\n)]", *text) && length + 1 < sizeof heading.word) {
             part[length++] = (char)tolower((unsigned char)*text);

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #define RADIANS_PER_DEGREE 0.017453292519943295
+#define FULL_TURN 6.283185307179586
 
 /* The first cell that showed a decimal mark. */
 typedef struct Witness {
@@ -130,6 +131,17 @@ static bool read_shape(Reader *reader, abut_shape *shape) {
     return true;
 }
 
+/* A quaternion about z, by Taylor's series: libm's sine has other bits on other platforms. */
+static void turn_about_z(double angle, double rotation[4]) {
+    const double half = remainder(angle, FULL_TURN) / 2;
+    double sine = 1, cosine = 1;
+    for (int n = 24; n > 0; n -= 2) {
+        sine = 1 - sine * half * half / (n * (n + 1));
+        cosine = 1 - cosine * half * half / (n * (n - 1));
+    }
+    rotation[2] = sine * half, rotation[3] = cosine;
+}
+
 static bool read_pose(Reader *reader, abut_body_def *body) {
     for (int k = 0; k < reader->document->world.dimensions; k++) {
         if (!read_number(reader, COLUMN_X + k, &body->pose.position[k])) return false;
@@ -145,8 +157,7 @@ static bool read_pose(Reader *reader, abut_body_def *body) {
     if (reader->document->world.dimensions == 2) {
         body->pose.angle = angle;
     } else {
-        body->pose.rotation[2] = sin(angle / 2);
-        body->pose.rotation[3] = cos(angle / 2);
+        turn_about_z(angle, body->pose.rotation);
     }
     return true;
 }

@@ -107,6 +107,27 @@ Test(table, optional_columns_reach_the_bodies) {
     CHECK_HOLDS(done("abut detect t.csv").err, "the last row is read as a body");
 }
 
+Test(table, a_no_break_space_in_the_header_is_a_space) {
+    put_file("t.csv", "\xc2\xa0x,y\xc2\xa0,radius\xc2\xa0(mm)\n0,0,1\n1,0,1\n");
+    CHECK_TEXT(pairs_of(printed("abut detect t.csv --json")), "0-1 ");
+}
+
+Test(table, an_angle_in_3d_turns_about_z) {
+    const double angles[] = {0.3, -1.2, 3.1, -3.14159, 7, 100};
+    for (size_t i = 0; i < sizeof angles / sizeof *angles; i++) {
+        /* A ball overlaps the end of a bar by 0.5. */
+        char text[200];
+        snprintf(
+            text, sizeof text,
+            "x,y,z,width,height,depth,radius,angle\n0,0,0,10,2,2,,%.17g\n%.17g,%.17g,0,,,,1,\n",
+            angles[i], 5.5 * cos(angles[i]), 5.5 * sin(angles[i]));
+        put_file("t.csv", text);
+        json_t *result = printed("abut detect t.csv --json");
+        CHECK_NEAR(number_at(result, "contacts/0/normal/0"), cos(angles[i]), 1e-13);
+        CHECK_NEAR(number_at(result, "contacts/0/normal/1"), sin(angles[i]), 1e-13);
+    }
+}
+
 Test(table, corners_are_read_and_written_as_corners) {
     put_file("t.csv", "left,top,width,height\n0,0,50,60\n40,0,20,60\n");
     CHECK_TEXT(done(ONE_PASS).out, "left,top,width,height\n-4.75,0,50,60\n44.75,0,20,60\n");
