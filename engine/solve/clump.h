@@ -155,7 +155,8 @@ typedef enum Obstacles { ALL_OBSTACLES, ANCHORS_ONLY } Obstacles;
 abut_status abut_find_blocker(Clump *clump, const Piece *piece, Obstacles obstacles,
                               Blocker *blocker);
 
-/* Whether the boxes and balls alone are more than the walls hold, so that nothing can succeed. */
+/* Whether the boxes, turned or not, and balls alone are more than the walls hold, so that nothing
+ * can succeed. */
 bool abut_is_overfull(const Clump *clump);
 
 /* The stages, in their order. */

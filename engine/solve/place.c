@@ -186,10 +186,16 @@ bool abut_is_overfull(const Clump *clump) {
     double share = 0;
     for (size_t i = 0; i < clump->members.count; i++) {
         const Piece *piece = &clump->members.items[i].piece;
-        if (!piece->movable || piece->form > FORM_BALL) continue;
-        double own = piece->form == FORM_BOX ? 1 : rules->dimensions == 2 ? PI / 4 : PI / 6;
-        for (int k = 0; k < rules->dimensions; k++)
-            own *= clamp((2 * piece->half.at[k] + grown) / (room.at[k] + MAX(grown, 0)), 0, 1);
+        const abut_shape *shape = &rules->bodies->shapes[piece->slot];
+        const bool turned = piece->form == FORM_CONVEX && shape->type == ABUT_SHAPE_BOX;
+        if (!piece->movable || (piece->form > FORM_BALL && !turned)) continue;
+        double own = piece->form != FORM_BALL ? 1 : rules->dimensions == 2 ? PI / 4 : PI / 6;
+        for (int k = 0; k < rules->dimensions; k++) {
+            /* A turned box's gap is rounded at the corners, and is left out. */
+            const double side =
+                turned ? shape->size[k] + MIN(grown, 0) : 2 * piece->half.at[k] + grown;
+            own *= clamp(side / (room.at[k] + MAX(grown, 0)), 0, 1);
+        }
         share += own;
     }
     return share > 1 + 0x1p-20;

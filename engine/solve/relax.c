@@ -42,6 +42,8 @@ struct Relaxer {
     ARRAY(Quad) places[2]; /* by the parity of `turn`: now, and after this pass */
     ARRAY(Motion) motions;
     ARRAY(Range) ranges; /* only within walls */
+    ARRAY(Quad) best;    /* likewise: the places when the energy last fell by a twentieth */
+    float best_energy;
     ARRAY(Tally) tallies;
     int turn;
     float pull, momentum, tolerance;
@@ -54,6 +56,7 @@ void abut_relaxer_free(Relaxer *relaxer, const abut_allocator *allocator) {
     RELEASE(allocator, relaxer->places[1]);
     RELEASE(allocator, relaxer->motions);
     RELEASE(allocator, relaxer->ranges);
+    RELEASE(allocator, relaxer->best);
     RELEASE(allocator, relaxer->tallies);
     abut_release(allocator, relaxer);
 }
@@ -227,6 +230,7 @@ static abut_status start(Relaxer *relaxer) {
     list->skin = list->slip = 0;
     relaxer->motions.count = relaxer->ranges.count = 0;
     relaxer->places[0].count = relaxer->places[1].count = 0;
+    relaxer->best.count = 0, relaxer->best_energy = INFINITY;
     relaxer->pull = 1, relaxer->momentum = 0, relaxer->tolerance = 0;
 
     /* Neighbours in order search together, and then keep their pairs within a block. */
@@ -316,6 +320,22 @@ static bool is_stale(float drift, uint32_t age) {
     return drift == INFINITY || (drift > 3 && age >= 4) || (drift > 1 && age >= 32);
 }
 
+/* With no room, members can churn for as long as the passes last, and be no better off. */
+static abut_status keep_if_best(Relaxer *relaxer, float energy) {
+    if (!relaxer->ranges.count || energy >= 0.95f * relaxer->best_energy) return ABUT_OK;
+    TRY(RESET(relaxer->clump->allocator, relaxer->best, relaxer->motions.count));
+    memcpy(relaxer->best.items, relaxer->places[relaxer->turn].items,
+           relaxer->best.count * sizeof(Quad));
+    relaxer->best_energy = energy;
+    return ABUT_OK;
+}
+
+static void return_to_best(Relaxer *relaxer) {
+    for (size_t i = 0; i < relaxer->motions.count && relaxer->best.count; i++)
+        relaxer->places[relaxer->turn].items[i] =
+            i < relaxer->best.count ? relaxer->best.items[i] : relaxer->motions.items[i].home;
+}
+
 static abut_status run_passes(Relaxer *relaxer, bool *settled) {
     Clump *clump = relaxer->clump;
     const double expected = 50 + 10 * sqrt((double)clump->seed_count);
@@ -347,12 +367,14 @@ static abut_status run_passes(Relaxer *relaxer, bool *settled) {
             drift = INFINITY;
             continue;
         }
+        TRY(keep_if_best(relaxer, tally.strain.energy));
         relaxer->turn = !relaxer->turn;
         drift = tally.drift;
         relaxer->pull = faded(relaxer->pull, &tally);
         if (is_jammed(&headway, pass, relaxer->pull, tally.strain.energy)) break;
         if (pass % 8 == 7) TRY(clump_report(clump, 0.9 * pass / (pass + expected / 2)));
     }
+    return_to_best(relaxer);
     write_positions(relaxer);
     return ABUT_OK;
 }

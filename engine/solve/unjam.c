@@ -204,7 +204,7 @@ static Vec3 best_hop(Unjammer *unjammer, uint32_t member, double reach) {
                piece->position, INFINITY};
     for (int k = 0; k < dimensions; k++) try_line(&hop, piece->position, k);
     uint64_t lot = pair_key(unjammer->round, member);
-    for (int i = 0; i < SIDE_LINES; i++) {
+    for (int i = 0; i < SIDE_LINES && unjammer->neighbours.count; i++) {
         lot = mix_bits(lot + 1);
         const Piece *other =
             unjammer->neighbours.items[(lot >> 32) % unjammer->neighbours.count].piece;
@@ -298,6 +298,7 @@ static abut_status start(Unjammer *unjammer) {
 /* Where there is room, the number of boxes that overlap about halves as the rounds double. */
 static bool is_promising(const Unjammer *unjammer, size_t awake) {
     const uint64_t round = unjammer->round, left = unjammer->turns[(round + 1) % 2].count;
+    if (round >= 16 && left > 16 + awake / 2) return false;
     return !unjammer->heaped && round < MIN(MOST_ROUNDS, 128 * (uint64_t)awake) &&
            left * round <= 16 * round + 48 * (uint64_t)awake;
 }

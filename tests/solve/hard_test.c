@@ -96,6 +96,18 @@ Test(hard, similar_cards_in_tight_walls_with_anchors_stay_near) {
     }
 }
 
+Test(hard, turned_cards_that_overfill_their_walls_end_soon_and_unshuffled) {
+    Crowd crowd = walled_cards(300, 1.2, 1);
+    for (size_t i = 0; i < crowd.count; i++) crowd_turn(&crowd, &crowd.bodies[i]);
+    const double side = crowd.world.walls.max[0];
+    Stage stage = stage_of(crowd);
+    stage_settle(&stage, with_slop(0));
+    CHECK(stage.report->overlapping_count > 0, "there is no room");
+    CHECK(stage.report->passes < 300, "it took %u passes", stage.report->passes);
+    CHECK(squared_moves(&stage) / 300 < side * side / 50, "%g", squared_moves(&stage) / 300);
+    stage_free(&stage);
+}
+
 Test(hard, a_row_that_overlaps_only_by_rounding_hardly_moves) {
     for (uint64_t seed = 0; seed < 8; seed++) {
         Crowd crowd = crowd_begin(2, seed);
