@@ -110,8 +110,8 @@ static MeshScene *scene_for(const Workload *workload, const BodyPose **poses) {
     static MeshScene scene;
     static BodyPose *planned;
     static const char *name;
-    if (name != workload->scene) {
-        if (name) bodies_destroy(&scene.bodies);
+    if (!planned || name != workload->scene) {
+        if (planned) bodies_destroy(&scene.bodies);
         free(scene.mesh.points), free(scene.mesh.indices), free(planned);
         name = workload->scene;
         Random random = {1};

@@ -148,7 +148,6 @@ void register_benchmarks() {
             const auto run = [&](benchmark::State &state) {
                 comparison.outcomes[engine.name] = measure(state, engine, comparison.workload);
             };
-            // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library keeps it
             benchmark::RegisterBenchmark((comparison.name + "/" + engine.name).c_str(), run)
                 ->Iterations(std::max(comparison.workload.frames, 1))
                 ->UseManualTime()

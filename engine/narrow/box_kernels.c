@@ -155,6 +155,7 @@ static size_t find_axes(const ConvexPair *const *pairs, size_t count, BoxAxis *a
         found += gaps[row] <= pairs[row]->margin;
     }
     for (size_t i = 0; i < found; i++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): rows below found are written */
         const size_t row = rows_found[i];
         axes[i] = (BoxAxis){pairs[row],  axis_normal(pairs[row], swaps[row], (int)best_axes[row]),
                             gaps[row],   smaller[row],

@@ -122,12 +122,12 @@ static abut_status lay_out(const HullDraft *draft, abut_geometry **geometry) {
     carve_arrays(&carver, draft);
     TRY(abut_geometry_allocate(&abut_hull_kind, draft->dimensions,
                                (size_t)MIN(carver.used, SIZE_MAX), draft->allocator, geometry));
-    carver = (Carver){(char *)*geometry, 0};
-    const HullArrays arrays = carve_arrays(&carver, draft);
-
     Hull *hull = (Hull *)*geometry;
     hull->point_count = (uint32_t)draft->points.count;
     hull->rank = draft->rank;
+
+    carver = (Carver){(char *)hull, 0};
+    const HullArrays arrays = carve_arrays(&carver, draft);
     hull->points = arrays.points;
     hull->face_count = face_count(draft);
     hull->normals = arrays.normals;

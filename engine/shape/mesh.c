@@ -154,8 +154,8 @@ static abut_status make_mesh(const abut_mesh_def *def, bool outline, abut_geomet
     for (size_t i = 0; i < def->point_count; i++)
         mesh->points[i] = view_vec3(def->points, i, def->dimensions);
     for (size_t i = 0; i < def->part_count * (size_t)def->dimensions; i++)
-        mesh->indices[i] =
-            outline ? (uint32_t)((i + 1) / 2 % def->point_count) : id_at(def->indices, i);
+        mesh->indices[i] = outline ? (uint32_t)((i + 1) / 2) : id_at(def->indices, i);
+    if (outline) mesh->indices[2 * def->part_count - 1] = 0;
     return keep_if_made(abut_mesh_finish(mesh), made, result);
 }
 

@@ -27,8 +27,9 @@ typedef struct RowSet {
 } RowSet;
 
 static abut_status clear_set(RowSet *set, size_t rows) {
-    TRY(RESET(&set->mesh->parts.geometry.allocator, set->slots, (size_t)2 << bit_width(rows)));
-    memset(set->slots.items, 0xff, set->slots.count * sizeof(uint32_t));
+    const size_t count = (size_t)2 << bit_width(rows);
+    TRY(RESET(&set->mesh->parts.geometry.allocator, set->slots, count));
+    for (size_t i = 0; i < count; i++) set->slots.items[i] = EMPTY;
     return ABUT_OK;
 }
 

@@ -47,8 +47,8 @@ abut_shape abut_facet_shape(Triangle *storage, const Vec3 corners[3], int dimens
 
 void abut_shape_part(const abut_shape *shape, const Transform *transform, uint32_t index,
                      Part *part) {
-    const Compound *compound = compound_of(shape);
-    if (compound) {
+    if (shape->type == ABUT_SHAPE_COMPOUND) {
+        const Compound *compound = compound_of(shape);
         part->shape = compound->children[index].shape;
         part->transform = compose_transforms(transform, &compound->transforms[index]);
         return;

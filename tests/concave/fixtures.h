@@ -15,11 +15,12 @@ static const abut_pose ORIGIN = {.rotation = {0, 0, 0, 1}};
 
 /* Holds geometry until the test's process ends, where the leak checker can still reach it. */
 static inline abut_shape kept(abut_geometry *geometry) {
-    static abut_geometry *volatile all[1024];
+    enum { MOST = 1024 };
+    static abut_geometry *volatile all[MOST];
     static size_t count;
-    CHECK(count < COUNT_OF(all), "too much geometry");
-    all[count++] = geometry;
-    return abut_shape_of(geometry);
+    CHECK(count < MOST, "too much geometry");
+    all[count] = geometry;
+    return abut_shape_of(all[count++]);
 }
 
 /* Empties the soup. */

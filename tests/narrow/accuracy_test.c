@@ -120,7 +120,7 @@ Test(accuracy, every_pairing_agrees_with_the_oracle) {
     for (uint64_t seed = start; seed < start + count; seed++) {
         Scene scene;
         make_scene(&scene, seed);
-        const Verdict verdict = judge(&scene, seed % 2);
+        const Verdict verdict = judge(&scene, (int)(seed % 2));
         const Solid *solids = scene.solids;
         if (verdict.fault && wrong++ < 1000)
             fprintf(stderr, "seed %llu, %dD, types %d%s and %d%s: %s, by %.3g times the limit\n",

@@ -131,7 +131,8 @@ Test(settle, the_report_lists_exactly_the_moves_and_undoes_them) {
     for (uint32_t id = 0; id < stage.crowd.count; id++) {
         if (is_unmoved(&stage, id)) continue;
         CHECK(row < moves->count && moves->ids[row] == id, "%u is not listed", id);
-        CHECK(memcmp(&moves->to[2 * row++], at(&stage, id), 2 * sizeof(double)) == 0, "not there");
+        const double *to = &moves->to[2 * row++], *now = at(&stage, id);
+        CHECK(to[0] == now[0] && to[1] == now[1], "%u is not where it is listed", id);
     }
     CHECK(row == moves->count && row > 200 && row < 600, "%zu moved", row);
     CHECK(stage.report->slop > 0.1 && stage.report->slop < 0.2 && stage.report->passes > 1, "odd");

@@ -7,8 +7,8 @@ abut_status abut_mail_init(Mail *mail, MPI_Comm communicator) {
     MPI_Comm_rank(communicator, &mail->rank);
     MPI_Comm_size(communicator, &mail->ranks);
     TRY(RESIZE(mail->counts, 3 * (size_t)mail->ranks));
-    return MAKE_ROOM(mail->requests,
-                     2 * (size_t)mail->ranks); /* NOLINT(bugprone-sizeof-expression) */
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression): Open MPI's requests are pointers */
+    return MAKE_ROOM(mail->requests, 2 * (size_t)mail->ranks);
 }
 
 void abut_mail_free(Mail *mail) {

@@ -225,11 +225,12 @@ static void plane_normal(const abut_body_def *plane, int dimensions, double norm
 }
 
 void abut_region_paint_plane(Region *region, const Space *space, const abut_body_def *plane) {
+    const int dimensions = space->dimensions == 2 ? 2 : 3;
     double normal[3];
-    plane_normal(plane, space->dimensions, normal);
+    plane_normal(plane, dimensions, normal);
     for (size_t cell = 0; cell + 1 < region->painted.count; cell++) {
         double height = -plane->shape.offset, magnitude = fabs(height);
-        for (int k = 0, rest = (int)cell; k < space->dimensions; rest /= region->sides[k++]) {
+        for (int k = 0, rest = (int)cell; k < dimensions; rest /= region->sides[k++]) {
             const double centre = cell_centre(region, k, rest % region->sides[k]);
             const double position = plane->pose.position[k];
             height += normal[k] * (centre - position) -

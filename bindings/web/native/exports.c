@@ -36,6 +36,7 @@ abut_progress *web_progress(void) {
     return tell_host;
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): a C library has its own */
 int vsnprintf(char *to, size_t size, const char *pattern, va_list arguments) {
     return host_format(to, size, pattern, arguments);
 }
@@ -46,3 +47,4 @@ int timespec_get(struct timespec *time, int base) {
     time->tv_nsec = (long)((milliseconds - 1e3 * (double)time->tv_sec) * 1e6);
     return base;
 }
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
