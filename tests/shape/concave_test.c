@@ -1,5 +1,5 @@
 /* Making concave geometry, reading it back, and being refused. */
-#include "concave/fixtures.h"
+#include "support/concave_pairs.h"
 
 static const float tetrahedron[4][3] = {{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
 static const uint32_t faces[4][3] = {{0, 1, 2}, {0, 1, 3}, {0, 2, 3}, {1, 2, 3}};
@@ -19,7 +19,7 @@ static abut_height_field_def field_def(const double heights[6]) {
     return def;
 }
 
-Test(geometry, a_mesh_reads_back_as_it_was_given) {
+Test(concave, a_mesh_reads_back_as_it_was_given) {
     abut_mesh_def def = tetrahedron_def();
     def.mode = ABUT_MESH_CONTAINER;
     abut_geometry *mesh;
@@ -33,7 +33,7 @@ Test(geometry, a_mesh_reads_back_as_it_was_given) {
     abut_geometry_release(mesh);
 }
 
-Test(geometry, a_height_field_reads_back_as_it_was_given) {
+Test(concave, a_height_field_reads_back_as_it_was_given) {
     const double heights[6] = {1, 2, 3, 6, 5, 4};
     abut_height_field_def def = field_def(heights), read = abut_height_field_defaults();
     def.spacing[1] = 0.5, def.thickness = 7;
@@ -50,7 +50,7 @@ Test(geometry, a_height_field_reads_back_as_it_was_given) {
     abut_geometry_release(copy);
 }
 
-Test(geometry, a_nested_compound_is_flattened_and_names_its_children) {
+Test(concave, a_nested_compound_is_flattened_and_names_its_children) {
     const abut_child inner[] = {{abut_sphere(1), abut_pose_at(3, 0, 0)},
                                 {abut_box(1, 1, 1), ORIGIN}};
     const abut_child outer[] = {
@@ -69,7 +69,7 @@ Test(geometry, a_nested_compound_is_flattened_and_names_its_children) {
     CHECK_NEAR(found.items[1].manifold.distance, -0.5, 1e-14);
 }
 
-Test(geometry, a_mesh_with_no_area_still_collides) {
+Test(concave, a_mesh_with_no_area_still_collides) {
     Soup soup = {0};
     soup_add(&soup, vec3(0, 0, 0), vec3(1, 0, 0), vec3(2, 0, 0));
     soup_add(&soup, vec3(0, 5, 0), vec3(0, 5, 0), vec3(0, 5, 0));
@@ -80,7 +80,7 @@ Test(geometry, a_mesh_with_no_area_still_collides) {
                -0.25, 1e-9);
 }
 
-Test(geometry, bad_input_is_refused_by_row_and_cause) {
+Test(concave, bad_input_is_refused_by_row_and_cause) {
     abut_geometry *made = NULL;
     abut_mesh_def def = tetrahedron_def();
     CHECK_FAILS(abut_mesh_create(NULL, &made), ABUT_INVALID_ARGUMENT, "def");

@@ -1,5 +1,5 @@
 /* Concave bodies through the public world. */
-#include "concave/fixtures.h"
+#include "support/concave_pairs.h"
 
 /* Body 0 is anchored at the origin, and the rest share a shape. */
 static abut_world *world_with(abut_shape still, abut_shape moving, size_t count,
@@ -25,7 +25,7 @@ static const abut_contacts *detect(abut_world *world) {
     return contacts;
 }
 
-Test(world, a_spheres_history_carries_from_triangle_to_triangle) {
+Test(concave, a_spheres_history_carries_from_triangle_to_triangle) {
     abut_world *world =
         world_with(mesh_cube(4, 16, ABUT_MESH_CONTAINER), abut_sphere(0.1), 1, &ORIGIN, 0);
     uint32_t part = 0, changes = 0;
@@ -45,7 +45,7 @@ Test(world, a_spheres_history_carries_from_triangle_to_triangle) {
     abut_world_destroy(world);
 }
 
-Test(world, collide_gives_the_bits_of_a_worlds_deepest_contact) {
+Test(concave, collide_gives_the_bits_of_a_worlds_deepest_contact) {
     abut_shape shapes[CONVEX_KINDS + 1];
     convex_shapes(shapes);
     shapes[CONVEX_KINDS] = mesh_cube(0.6, 2, ABUT_MESH_SOLID);
@@ -67,7 +67,7 @@ Test(world, collide_gives_the_bits_of_a_worlds_deepest_contact) {
     }
 }
 
-Test(world, settling_gets_bodies_out_of_a_solid_and_into_a_container) {
+Test(concave, settling_gets_bodies_out_of_a_solid_and_into_a_container) {
     const abut_shape bodies[] = {abut_sphere(0.25), abut_box(0.5, 0.5, 0.5)};
     for (int trial = 0; trial < 4; trial++) {
         const bool container = trial / 2;

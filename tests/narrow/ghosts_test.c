@@ -1,5 +1,5 @@
 /* Bodies that slide over the inner edges of flat regions. */
-#include "concave/fixtures.h"
+#include "support/concave_pairs.h"
 
 enum { FLOORS = 7 };
 

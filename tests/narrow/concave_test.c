@@ -1,5 +1,5 @@
 /* Concave shapes against every part in turn, and against the convex shapes that they copy. */
-#include "concave/fixtures.h"
+#include "support/concave_pairs.h"
 
 /* The least distance between any two parts, with no hierarchy. */
 static double brute_distance(const abut_shape shapes[2], const abut_pose poses[2]) {
@@ -28,7 +28,7 @@ static abut_shape jumble(Random *random, const abut_shape *kinds) {
     return compound_from(3, 9, children);
 }
 
-Test(brute, gaps_and_overlaps_are_those_of_the_nearest_parts) {
+Test(concave, gaps_and_overlaps_are_those_of_the_nearest_parts) {
     Random random = {11};
     abut_shape shapes[CONVEX_KINDS + 4];
     convex_shapes(shapes);
@@ -68,7 +68,7 @@ Test(brute, gaps_and_overlaps_are_those_of_the_nearest_parts) {
             }
 }
 
-Test(brute, a_convex_mesh_acts_as_its_hull_at_any_scale) {
+Test(concave, a_convex_mesh_acts_as_its_hull_at_any_scale) {
     Random random = {13};
     for (double unit = 1e-6; unit < 2e6; unit *= 1e6) {
         Soup soup = {0};
@@ -93,7 +93,7 @@ Test(brute, a_convex_mesh_acts_as_its_hull_at_any_scale) {
     }
 }
 
-Test(brute, a_ring_holds_the_points_within_its_tube) {
+Test(concave, a_ring_holds_the_points_within_its_tube) {
     Soup soup = {0};
     soup_ring(&soup, 1, 0.4, 48, 24);
     const abut_shape ring = mesh_from(&soup, ABUT_MESH_SOLID);
@@ -107,7 +107,7 @@ Test(brute, a_ring_holds_the_points_within_its_tube) {
     }
 }
 
-Test(brute, no_ray_slips_through_an_edge_or_a_corner) {
+Test(concave, no_ray_slips_through_an_edge_or_a_corner) {
     Soup soup = {0};
     soup_ball(&soup, 1, 6);
     const abut_shape ball = mesh_from(&soup, ABUT_MESH_SOLID);
@@ -125,7 +125,7 @@ Test(brute, no_ray_slips_through_an_edge_or_a_corner) {
     }
 }
 
-Test(brute, rays_hit_what_they_graze_or_start_on) {
+Test(concave, rays_hit_what_they_graze_or_start_on) {
     const abut_shape floor = mesh_floor(2),
                      corner = polygon_from(3, (const double[]){0, 0, 4, 0, 0, 4});
     const struct {
@@ -144,7 +144,7 @@ Test(brute, rays_hit_what_they_graze_or_start_on) {
     }
 }
 
-Test(brute, on_rough_ground_a_body_is_about_as_deep_as_it_was_lowered) {
+Test(concave, on_rough_ground_a_body_is_about_as_deep_as_it_was_lowered) {
     Random random = {31};
     double heights[24 * 24];
     for (size_t i = 0; i < COUNT_OF(heights); i++) heights[i] = random_between(&random, 0, 0.15);
@@ -176,7 +176,7 @@ Test(brute, on_rough_ground_a_body_is_about_as_deep_as_it_was_lowered) {
     }
 }
 
-Test(brute, a_depth_does_not_depend_on_the_margin) {
+Test(concave, a_depth_does_not_depend_on_the_margin) {
     Random random = {37};
     abut_shape shapes[CONVEX_KINDS + 2];
     convex_shapes(shapes);

@@ -1,5 +1,5 @@
 /* Insides and outsides: solids, containers, surfaces, cavities and ground. */
-#include "concave/fixtures.h"
+#include "support/concave_pairs.h"
 
 #define CHECK_CONTACT(found, expected_normal, expected_distance)                                   \
     do {                                                                                           \
