@@ -19,11 +19,6 @@ typedef struct Exit {
     double cost; /* how far the captive must go */
 } Exit;
 
-static bool holds(const Side *side, Vec3 point) {
-    return side->mesh && side->mesh->solid &&
-           abut_mesh_contains(side->shape, to_local(&side->transform, point));
-}
-
 /* The captive's last point to leave. A mesh's is exact only on request, since that takes long. */
 static Vec3 rearmost(const Captive *captive, Vec3 normal, int dimensions, bool exact) {
     const Vec3 back = unrotate(&captive->transform.rotation, negate(normal));

@@ -2,7 +2,7 @@
    cleared by the move that clears it. The rest are lifted off along a face's normal. */
 #include "narrow/meeting.h"
 
-enum { MAX_LIFT_STEPS = 24, MAX_SIDEWAYS_DESCENTS = 32 };
+enum { MAX_LIFT_STEPS = 24, MAX_SIDEWAYS_DESCENTS = 32, FEW_CROSSINGS = 32 };
 
 void abut_note_push(Pushes *pushes, const abut_manifold *manifold) {
     const Vec3 normal = vec3_load(manifold->normal);
@@ -59,7 +59,7 @@ static abut_manifold lift(const Meeting *meeting, const Piece pieces[2], Vec3 no
 
 /* The least lift along the normal of a face that is on the outside. False if there is none. */
 static bool lift_off_faces(const Meeting *meeting, const Piece pieces[2], abut_manifold *best) {
-    best->distance = -INFINITY;
+    *best = (abut_manifold){.distance = -INFINITY};
     for (int k = 0; k < 2; k++) {
         Vec3 outward;
         for (uint32_t face = 0; abut_face_normal(&pieces[k], face, meeting->dimensions, &outward);
@@ -76,10 +76,6 @@ static bool lift_off_faces(const Meeting *meeting, const Piece pieces[2], abut_m
         }
     }
     return best->distance > -INFINITY;
-}
-
-static const Ghost *ghost_at(const ConcaveScratch *scratch, size_t rank) {
-    return &scratch->ghosts.items[scratch->ranks.items[rank].index];
 }
 
 /* Two meshes cross only along a line, which says little of how deep the one is in the other. */
@@ -109,70 +105,13 @@ static abut_status sound_depths(const Meeting *meeting, Pushes *pushes, Piece pi
     return add_contact(meeting, sideways.parts, &sideways.manifold);
 }
 
-/* The convex hull of the facets of side a that have ghosts or contacts. */
-typedef struct Cluster {
-    abut_geometry geometry;
-    const Meeting *meeting;
-} Cluster;
-
-static size_t cluster_size(const ConcaveScratch *scratch) {
-    return scratch->ghosts.count + scratch->found.count;
-}
-
-static uint32_t cluster_facet(const Meeting *meeting, size_t index, Vec3 corners[3]) {
+/* Sounding is cheaper than a cluster, and good enough for an overlap that spans many facets. */
+static bool few_cross(const Meeting *meeting) {
     const ConcaveScratch *scratch = meeting->scratch;
-    const size_t ghosts = scratch->ghosts.count;
-    const PartContact *found = index < ghosts ? NULL : &scratch->found.items[index - ghosts];
-    const bool crosses = found && found->manifold.distance < -meeting->slack;
-    const uint32_t facet = crosses ? found->parts.a : ghost_at(scratch, found ? 0 : index)->parts.a;
-    facet_corners(meeting->sides[0].mesh, facet, corners);
-    return facet;
-}
-
-static Vec3 cluster_support(const abut_geometry *geometry, Vec3 direction) {
-    const Meeting *meeting = ((const Cluster *)geometry)->meeting;
-    Vec3 best = geometry->centre, corners[3];
-    for (size_t i = 0; i < cluster_size(meeting->scratch); i++) {
-        cluster_facet(meeting, i, corners);
-        for (int k = 0; k < 3; k++)
-            if (dot(corners[k], direction) > dot(best, direction)) best = corners[k];
-    }
-    return best;
-}
-
-/* A convex body that is deeper in a mesh than its facets are wide has a real contact with none of
-   them. Where the mesh is convex, it has one with their hull. */
-static abut_status meet_cluster(const Meeting *meeting, Pushes *pushes) {
-    static const GeometryKind kind = {ABUT_SHAPE_SUPPORT, cluster_support};
-    const Side *sides = meeting->sides;
-    Vec3 corners[3];
-    cluster_facet(meeting, 0, corners);
-    Cluster cluster = {{.kind = &kind, .dimensions = meeting->dimensions, .centre = corners[0]},
-                       meeting};
-    const Bounds bounds = abut_bounds_by_support(&cluster.geometry, &sides[0].transform.rotation);
-    cluster.geometry.size = largest_part(sub(bounds.max, bounds.min)) / 2;
-    cluster.geometry.reach = sides[0].shape->geometry->reach;
-    const abut_shape hull = abut_shape_of(&cluster.geometry);
-    Separation met;
-    if (!abut_convex_separation(meeting->narrow, &hull, &sides[0].transform, sides[1].shape,
-                                &sides[1].transform, 0, &met))
-        return ABUT_OK;
-
-    for (size_t i = 0; i < cluster_size(meeting->scratch); i++) {
-        const uint32_t facet = cluster_facet(meeting, i, corners);
-        const Vec3 on_facet = abut_facet_nearest(corners, met.on_a);
-        const Vec3 face = facet_normal(corners, meeting->dimensions);
-        if (length(sub(on_facet, met.on_a)) > 4 * meeting->slack ||
-            !abut_is_exposed(meeting, sides, facet, on_facet, met.normal, false))
-            continue;
-        const Vec3 along = leaving(dot(face, met.normal) < 0, face);
-        const bool is_face = length(sub(along, met.normal)) <= 4 * meeting->tilt;
-        const abut_manifold manifold =
-            lone_point(0, on_facet, is_face ? along : met.normal, met.distance);
-        abut_note_push(pushes, &manifold);
-        return add_contact(meeting, (abut_parts){facet, 0}, &manifold);
-    }
-    return ABUT_OK;
+    size_t count = 0;
+    for (size_t i = 0; i < scratch->ghosts.count; i++)
+        count += scratch->ghosts.items[i].distance < -meeting->slack;
+    return count <= FEW_CROSSINGS;
 }
 
 abut_status abut_lay_ghosts(const Meeting *meeting, Pushes *pushes) {
@@ -187,7 +126,10 @@ abut_status abut_lay_ghosts(const Meeting *meeting, Pushes *pushes) {
 
     Piece pieces[2];
     abut_pieces_begin(meeting, pieces);
-    if (meeting->sides[1].mesh) TRY(sound_depths(meeting, pushes, pieces));
+    if (meeting->sides[1].mesh) {
+        if (pushes->count == 0 && few_cross(meeting)) TRY(abut_meet_clusters(meeting, pushes));
+        TRY(sound_depths(meeting, pushes, pieces));
+    }
     bool clustered = !meeting->sides[0].mesh || is_concave(meeting->sides[1].shape);
     for (size_t i = 0; i < scratch->ghosts.count; i++) {
         const Ghost *ghost = ghost_at(scratch, i);
@@ -195,7 +137,7 @@ abut_status abut_lay_ghosts(const Meeting *meeting, Pushes *pushes) {
         if (is_cleared(meeting, pushes, ghost, pieces)) continue;
         if (!clustered) {
             clustered = true;
-            TRY(meet_cluster(meeting, pushes));
+            TRY(abut_meet_clusters(meeting, pushes));
             if (is_cleared(meeting, pushes, ghost, pieces)) continue;
         }
         abut_pieces_dress(meeting, pieces);

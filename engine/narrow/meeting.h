@@ -165,6 +165,10 @@ struct Rank {
 
 void abut_sort_ranks(Rank *ranks, size_t count);
 
+static inline const Ghost *ghost_at(const ConcaveScratch *scratch, size_t rank) {
+    return &scratch->ghosts.items[scratch->ranks.items[rank].index];
+}
+
 /* Moves of b that clear the deepest real contacts. */
 enum { MAX_PUSHES = 16 };
 
@@ -186,6 +190,16 @@ static inline abut_status add_contact(const Meeting *meeting, abut_parts parts,
 
 /* Adds the contacts that the scratch's ghosts still need after these pushes. */
 abut_status abut_lay_ghosts(const Meeting *meeting, Pushes *pushes);
+
+/* Adds the contact of the hulls of the facets that overlap, if it is a real one. Side a is a mesh,
+   side b is a mesh or convex, and the scratch's ghosts are ranked. */
+abut_status abut_meet_clusters(const Meeting *meeting, Pushes *pushes);
+
+/* Whether a point is in the solid of a side's mesh. */
+static inline bool holds(const Side *side, Vec3 point) {
+    return side->mesh && side->mesh->solid &&
+           abut_mesh_contains(side->shape, to_local(&side->transform, point));
+}
 
 /* Adds a contact for each body or child that crosses no skin and is in the other side's solid. */
 abut_status abut_lead_out(const Meeting *meeting, bool crossing, bool *enclosed);

@@ -107,6 +107,45 @@ Test(solids, cubes_of_any_fineness_overlap_as_boxes_do) {
     }
 }
 
+Test(solids, cubes_stacked_in_line_rest_on_their_four_corners) {
+    for (int cells = 1; cells <= 16; cells *= 4) {
+        const abut_shape cube = mesh_cube(1, cells, ABUT_MESH_SOLID);
+        const abut_manifold stacked = collide(3, cube, ORIGIN, cube, abut_pose_at(0, 0, 0.99), 0);
+        CHECK_CONTACT(stacked, vec3(0, 0, 1), -0.01);
+        unsigned corners = 0;
+        for (int i = 0; i < stacked.point_count; i++) {
+            const Vec3 point = vec3_load(stacked.points[i].position);
+            CHECK_VECTOR(vec3_abs(point).at, vec3(0.5, 0.5, 0.495), 1e-9);
+            corners |= 1u << ((point.x > 0) + 2 * (point.y > 0));
+        }
+        CHECK(corners == 15, "%d cells: %d points", cells, stacked.point_count);
+    }
+}
+
+Test(solids, meshes_that_catch_each_other_by_a_corner_are_as_deep_as_boxes) {
+    Soup soup = {0};
+    soup_box(&soup, vec3(0, 0, 0), vec3(0.9, 0.6, 0.4), 2);
+    const abut_shape brick = mesh_from(&soup, ABUT_MESH_SOLID), small = abut_box(0.9, 0.6, 0.4);
+    const abut_shape cube = mesh_cube(1.5, 3, ABUT_MESH_SOLID), large = abut_box(1.5, 1.5, 1.5);
+    Random random = {5};
+    for (int trial = 0; trial < 500; trial++) {
+        abut_pose pose = scattered_pose(&random, 2);
+        const abut_manifold apart = collide(3, large, ORIGIN, small, pose, INFINITY);
+        vec3_store(pose.position, add_scaled(vec3_load(pose.position), vec3_load(apart.normal),
+                                             -apart.distance - 0.005));
+        CHECK_NEAR(collide(3, cube, ORIGIN, brick, pose, 0).distance,
+                   collide(3, large, ORIGIN, small, pose, 0).distance, 1e-6);
+    }
+}
+
+Test(solids, a_peg_that_just_fits_its_hole_only_touches) {
+    const double points[] = {0, 0, 3, 0, 3, 3, 2, 3, 2, 1, 1, 1, 1, 3, 0, 3};
+    const double peg[] = {1, 2.7, 2, 2.7, 2, 5, 1, 5};
+    CHECK_NEAR(
+        collide(2, polygon_from(8, points), ORIGIN, polygon_from(4, peg), ORIGIN, 0).distance, 0,
+        1e-12);
+}
+
 Test(solids, fine_balls_overlap_by_far_more_than_a_triangle) {
     Soup soup = {0};
     soup_ball(&soup, 1, 24);
