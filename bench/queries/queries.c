@@ -132,7 +132,7 @@ void add_arm_engine(const char *name, const Asker *asker) {
 }
 
 /* Peers that work in float, or stop their searches early, differ where shapes barely touch.
-   Bullet's rays hit whatever they pass within 0.01 of, which shortens the long ones by 2%. */
+   Bullet casts a ray by such a search, so a near miss can count as a hit and shorten it. */
 BENCH_REGISTER(queries) {
     static const double short_reach = 5, long_reach = 100;
     bench_add_workload((Workload){"rays", "short", 100000, 1, NULL, 0.03, &short_reach});

@@ -7,7 +7,7 @@
 enum {
     /* A path that just grazes a curved shape halves what is left of it at each step. */
     MAX_STRAIGHT_STEPS = 128,
-    /* Shapes that hover a tolerance apart take about 2,000 steps a radian. */
+    /* Shapes that hover as they turn take steps that go with the root of their gap. */
     MAX_TURNING_STEPS = 1 << 18
 };
 

@@ -14,7 +14,7 @@ extern "C" {
 #endif
 
 typedef struct abut_drag_def {
-    size_t size;
+    size_t size;      /* set by abut_drag_defaults */
     double slop, gap; /* as for a settle, but the slop is 0 by default */
     bool spring_back; /* whether pushed bodies return once the dragged ones have left */
 } abut_drag_def;

@@ -49,7 +49,7 @@ typedef struct abut_hits {
    soon allocate nothing. A null allocator means malloc. */
 ABUT_API abut_status abut_hits_create(const abut_allocator *allocator, abut_hits **hits);
 
-/* Takes null. */
+/* Frees the hits and their columns. Takes null. */
 ABUT_API void abut_hits_destroy(abut_hits *hits);
 
 typedef struct abut_query_def {

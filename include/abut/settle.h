@@ -17,7 +17,7 @@ typedef bool abut_progress(void *context, double done);
 
 /* Lengths are in the world's unit. */
 typedef struct abut_settle_def {
-    size_t size;
+    size_t size; /* set by abut_settle_defaults */
     double slop; /* the depth that may be left; if negative, the default of abut_world_correct */
     /* Kept between bodies, to within the slop, but not from the walls. Two boxes that are not
        turned keep it along an axis, as padding does. */
@@ -27,7 +27,8 @@ typedef struct abut_settle_def {
     double snap;
     abut_snap_point snap_point;
 
-    /* For each clump, after which the bodies that still overlap go to the nearest free spots. */
+    /* How often a clump, a group of unsettled bodies that are near each other, is pushed apart.
+       Those that still overlap then go to the nearest free spots. */
     uint32_t max_passes;
 
     /* Unless null, only these bodies are settled, and those that they come to push. */

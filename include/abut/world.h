@@ -84,7 +84,7 @@ typedef struct abut_body_def {
     int32_t priority;    /* a body of lower priority takes the whole of a correction */
     uint32_t actor;      /* unless 0, the bodies that share it are parts of one thing */
     bool self_collision; /* two parts of an actor can be in contact only if both have this */
-    bool anchored;       /* only the host moves it; a plane always is */
+    bool anchored;       /* only the host moves it; a plane or a container always is */
     bool enabled;        /* without it, the body takes part in nothing */
     bool sensor;         /* its contacts are reported, and never corrected */
 } abut_body_def;
@@ -155,7 +155,8 @@ ABUT_API abut_status abut_world_get_property(const abut_world *world, abut_prope
                                              size_t count, const uint32_t *ids,
                                              abut_out_view values);
 
-/* The axis-aligned boxes around bodies where they are, without margins. A plane's is infinite. */
+/* The axis-aligned boxes around bodies where they are, without margins. A plane's or a container's
+   is infinite. */
 ABUT_API abut_status abut_world_get_bounds(const abut_world *world, size_t count,
                                            const uint32_t *ids, abut_out_view min,
                                            abut_out_view max);

@@ -44,7 +44,7 @@ ABUT_API abut_status abut_mpi_register(abut_mpi_world *world, size_t count,
 ABUT_API abut_status abut_mpi_add(abut_mpi_world *world, size_t count, const uint64_t *ids,
                                   const abut_body_def *bodies);
 
-/* Collective. */
+/* Collective. Refuses an id that this rank does not own. */
 ABUT_API abut_status abut_mpi_remove(abut_mpi_world *world, size_t count, const uint64_t *ids);
 
 /* Collective. Gives own bodies to other ranks, with the excluded pairs that name them. */
