@@ -6,6 +6,17 @@ static void note_state(Tour *tour) {
     note(&tour->hash, &state, sizeof state);
 }
 
+static void furnish_hits(Tour *tour) {
+    const abut_allocator allocator = ledger_allocator(&tour->ledger);
+    if (!tour->hits) CALL(tour, abut_hits_create(&allocator, &tour->hits));
+}
+
+#define ASK(tour, function, ...)                                                                   \
+    do {                                                                                           \
+        CALL(tour, function(__VA_ARGS__, (tour)->hits));                                           \
+        note_hits(&(tour)->hash, (tour)->hits);                                                    \
+    } while (0)
+
 /* Makes a shape of new geometry meet every other kind, and lets go of it. */
 static void try_geometry(Tour *tour, abut_geometry *geometry) {
     const abut_shape shape = abut_shape_of(geometry);
@@ -36,6 +47,10 @@ void tour_geometry(Tour *tour) {
         CALL(tour, abut_hull_create(dimensions, count, rows_of(points), &allocator, &made));
         try_geometry(tour, made);
     }
+    for (size_t i = 0; i < 3 * count; i++) /* a drum, whose ends are each many triangles */
+        points[i] = i % 3 == 2 ? (double)(i % 2) : sin((double)(i / 3) + (i % 3 ? acos(0) : 0));
+    CALL(tour, abut_hull_create(dimensions, count, rows_of(points), &allocator, &made));
+    try_geometry(tour, made);
     free(points);
 
     abut_child *children = zeroed(count, sizeof *children);
@@ -71,6 +86,20 @@ static void find_tree_pairs(Tour *tour) {
     note(&tour->hash, pairs, count * sizeof *pairs);
 }
 
+/* A few boxes come to cover all the rest. Then a third go so far that floats cannot tell them
+   apart. */
+static void stretch_tree(Tour *tour) {
+    const size_t count = tour->plan.count, few = count < 100 ? 3 : 12, third = count / 3;
+    double *min = zeroed(6 * count, sizeof *min), *max = min + 3 * count;
+    for (size_t i = 0; i < 3 * few; i++) max[i] = tour->side;
+    CALL(tour, abut_tree_set(tour->tree, few, tour->ids, rows_of(min), rows_of(max)));
+    find_tree_pairs(tour);
+    for (size_t i = 0; i < 3 * third; i++) min[i] = tour->at[i] + 1e12, max[i] = tour->to[i] + 1e12;
+    CALL(tour, abut_tree_set(tour->tree, third, tour->ids, rows_of(min), rows_of(max)));
+    find_tree_pairs(tour);
+    free(min);
+}
+
 void tour_tree(Tour *tour) {
     furnish_tree(tour);
     abut_tree *tree = tour->tree;
@@ -89,6 +118,9 @@ void tour_tree(Tour *tour) {
         CALL(tour, abut_tree_set(tree, 1, NULL, min, max));
         find_tree_pairs(tour);
     }
+    furnish_hits(tour);
+    ASK(tour, abut_tree_cast_rays, tree, NULL, count, max, rows_of(tour->ways), ABUT_NEAREST);
+    stretch_tree(tour);
     note_state(tour);
 }
 
@@ -143,6 +175,7 @@ void tour_world(Tour *tour) {
         CALL(tour, abut_world_set_poses(world, frame == 4 ? 2 : tour->plan.count / 2, tour->ids,
                                         rows_of(tour->at), NO_ROWS));
     }
+    CALL(tour, abut_world_set_bodies(world, tour->plan.count, tour->ids, tour->bodies));
     edit_bodies(tour);
     abut_world_def def = abut_world_defaults();
     CALL(tour, abut_world_get_def(world, &def));
@@ -157,17 +190,6 @@ void tour_world(Tour *tour) {
     CALL(tour, abut_world_trace(world, 0, 1, &manifold, &(abut_trace){.always_gjk = true}));
     note_state(tour);
 }
-
-static void furnish_hits(Tour *tour) {
-    const abut_allocator allocator = ledger_allocator(&tour->ledger);
-    if (!tour->hits) CALL(tour, abut_hits_create(&allocator, &tour->hits));
-}
-
-#define ASK(tour, function, ...)                                                                   \
-    do {                                                                                           \
-        CALL(tour, function(__VA_ARGS__, (tour)->hits));                                           \
-        note_hits(&(tour)->hash, (tour)->hits);                                                    \
-    } while (0)
 
 void ask_everything(Tour *tour, const abut_tree *tree, const abut_world *world) {
     furnish_hits(tour);

@@ -83,9 +83,12 @@ Test(starved, calls_succeed_once_there_is_memory) {
 
 Test(starved, calls_that_are_cut_into_jobs) {
     const abut_pool pool = {run_in_turn};
-    starve((Plan){3, CAST_CARDS, SPACE_OPEN, 17000, 3, pool}, tour_tree);
-    starve((Plan){3, CAST_BALLS, SPACE_PERIODIC, 5000, 3, pool}, tour_world);
-    starve((Plan){2, CAST_BALLS, SPACE_WALLED, 10000, 3, pool}, tour_correct);
+    starve((Plan){2, CAST_CARDS, SPACE_OPEN, 4200, 3, pool}, tour_tree);
+    starve((Plan){2, CAST_BALLS, SPACE_PERIODIC, 4200, 3, pool}, tour_world);
+    starve((Plan){2, CAST_EVERY_SHAPE, SPACE_OPEN, 200, 3, pool}, tour_world);
+    starve((Plan){2, CAST_BALLS, SPACE_OVERFULL, 7000, 3, pool}, tour_correct);
+    starve((Plan){2, CAST_BALLS, SPACE_CRAMPED, 600, 3, pool}, tour_sweeps);
+    starve((Plan){3, CAST_BALLS, SPACE_OPEN, 200, 1}, tour_geometry);
     starve((Plan){2, CAST_CARDS, SPACE_OPEN, 1200, 3, pool}, tour_settle);
 }
 

@@ -3,7 +3,7 @@
 
 void open_tour(Tour *tour, Plan plan) {
     const size_t count = plan.count;
-    const double room = plan.space == SPACE_OVERFULL ? 0.4 : 2.5;
+    const double room = plan.space == SPACE_OVERFULL ? 0.4 : plan.space == SPACE_CRAMPED ? 1 : 2.5;
     *tour =
         (Tour){plan, .random = {count}, .side = pow(room * (double)count, 1.0 / plan.dimensions)};
     if (plan.space == SPACE_PERIODIC) tour->side = fmax(tour->side, 5);

@@ -35,16 +35,30 @@ static void check_errand(const Errand *errand, const char *way) {
     expect(errand->hash == run_tour(alone, errand->chapter), way, "a result differs");
 }
 
+/* One clump of capsules side by side, so long that all threads work on it together. */
+static void tour_chain(Tour *tour) {
+    furnish_world(tour);
+    for (size_t i = 0; i < tour->plan.count; i++) {
+        tour->bodies[i] = abut_body_defaults();
+        tour->bodies[i].shape = abut_capsule(0.5, 0.2);
+        tour->bodies[i].pose = abut_pose_at(0.9 * (double)i, 0.3 * (double)(i % 2), 0);
+    }
+    MUST(abut_world_set_bodies(tour->world, tour->plan.count, tour->ids, tour->bodies));
+    tour_settle(tour);
+}
+
 /* Each is just large enough for its stages to be cut into several jobs. */
 static void work_in_jobs(abut_pool pool) {
-    Errand errands[] = {{{3, CAST_CARDS, SPACE_OPEN, 36000}, tour_tree},
-                        {{3, CAST_BALLS, SPACE_PERIODIC, 18000}, tour_world},
-                        {{2, CAST_EVERY_SHAPE, SPACE_OPEN, 3000}, tour_world},
+    Errand errands[] = {{{3, CAST_CARDS, SPACE_OPEN, 20000}, tour_tree},
+                        {{3, CAST_BALLS, SPACE_PERIODIC, 17000}, tour_world},
+                        {{2, CAST_BALLS, SPACE_OVERFULL, 7000}, tour_world},
+                        {{2, CAST_EVERY_SHAPE, SPACE_CRAMPED, 1000}, tour_world},
                         {{3, CAST_EVERY_SHAPE, SPACE_OPEN, 500}, tour_queries},
-                        {{2, CAST_BALLS, SPACE_PERIODIC, 2000}, tour_sweeps},
-                        {{2, CAST_BALLS, SPACE_WALLED, 18000}, tour_correct},
+                        {{2, CAST_BALLS, SPACE_PERIODIC, 2200}, tour_sweeps},
+                        {{2, CAST_BALLS, SPACE_OVERFULL, 10000}, tour_correct},
                         {{2, CAST_CARDS, SPACE_OPEN, 2500}, tour_settle},
-                        {{3, CAST_BALLS, SPACE_PERIODIC, 2500}, tour_settle}};
+                        {{3, CAST_BALLS, SPACE_PERIODIC, 1200}, tour_settle},
+                        {{2, CAST_BALLS, SPACE_OPEN, 4200}, tour_chain}};
     for (size_t i = 0; i < sizeof errands / sizeof *errands; i++) {
         errands[i].plan.threads = 3, errands[i].plan.pool = pool;
         run_errand(&errands[i]);

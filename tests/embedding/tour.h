@@ -13,7 +13,13 @@ typedef enum Cast {
     CAST_EVERY_SHAPE
 } Cast;
 
-typedef enum Space { SPACE_OPEN, SPACE_PERIODIC, SPACE_WALLED, SPACE_OVERFULL } Space;
+typedef enum Space {
+    SPACE_OPEN,
+    SPACE_CRAMPED, /* open, and one clump */
+    SPACE_PERIODIC,
+    SPACE_WALLED,
+    SPACE_OVERFULL
+} Space;
 
 typedef struct Plan {
     int dimensions;
