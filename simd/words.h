@@ -26,14 +26,6 @@ static inline Words words_zero(void) {
     return WIDE_BITWISE(setzero)();
 }
 
-static inline Words words_sub(Words a, Words b) {
-    return WIDE(sub_epi32)(a, b);
-}
-
-static inline Words words_double(Words v) {
-    return WIDE(add_epi32)(v, v);
-}
-
 static inline Words words_xor(Words a, Words b) {
     return WIDE_BITWISE(xor)(a, b);
 }

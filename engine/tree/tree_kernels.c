@@ -55,8 +55,8 @@ static ALWAYS_INLINE void hilbert_keys(const Curve *curve, int axes, int levels,
         for (int level = 0; level < levels; level++) {
             for (int k = 0; k < axes; k++) {
                 top[k] = words_top_mask(cell[k]);
-                cell[k] = words_double(cell[k]);
-                key = words_sub(words_double(key), top[k]);
+                cell[k] = WORDS_LEFT(cell[k], 1);
+                key = words_xor(WORDS_LEFT(key, 1), WORDS_RIGHT(top[k], 31));
             }
             /* A set bit mirrors the first axis; a clear one exchanges that with its own. */
             cell[0] = words_xor(cell[0], top[0]);
