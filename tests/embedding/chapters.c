@@ -47,8 +47,10 @@ void tour_geometry(Tour *tour) {
         CALL(tour, abut_hull_create(dimensions, count, rows_of(points), &allocator, &made));
         try_geometry(tour, made);
     }
-    for (size_t i = 0; i < 3 * count; i++) /* a drum, whose ends are each many triangles */
-        points[i] = i % 3 == 2 ? (double)(i % 2) : sin((double)(i / 3) + (i % 3 ? acos(0) : 0));
+    for (size_t i = 0; i < 3 * count; i++) /* a drum, whose ends are each many triangles */ {
+        const double angle = floor((double)i / 3) + (i % 3 ? acos(0) : 0);
+        points[i] = i % 3 == 2 ? (double)(i % 2) : sin(angle);
+    }
     CALL(tour, abut_hull_create(dimensions, count, rows_of(points), &allocator, &made));
     try_geometry(tour, made);
     free(points);
