@@ -19,6 +19,11 @@ abut_status abut_check_dimensions(int dimensions) {
     return INVALID("dimensions is %d, and must be 2 or 3", dimensions);
 }
 
+abut_status abut_check_count(size_t count, size_t item_size) {
+    if (count <= PTRDIFF_MAX / item_size) return ABUT_OK;
+    return INVALID("count is %zu, and so many rows do not fit in memory", count);
+}
+
 abut_status abut_open_view(const char *name, abut_view *view, size_t count, int width) {
     if (count == 0) return ABUT_OK;
     if (!view->rows) return INVALID("%s is null", name);

@@ -12,6 +12,9 @@ abut_status abut_read_def(const char *name, const void *given, void *def, size_t
 
 abut_status abut_check_dimensions(int dimensions);
 
+/* Refuses a count that no array can have, as a negative one that was converted. */
+abut_status abut_check_count(size_t count, size_t item_size);
+
 /* Checks a view of `count` rows of `width` numbers, and fills in a stride of 0. */
 abut_status abut_open_view(const char *name, abut_view *view, size_t count, int width);
 abut_status abut_open_out_view(const char *name, abut_out_view *view, size_t count, int width);

@@ -97,6 +97,7 @@ static abut_status refuse_id(size_t row, uint32_t id, const char *cause) {
 
 abut_status abut_slots_check_known(const Slots *slots, size_t count, const uint32_t *ids) {
     if (!ids && is_dense(slots, count)) return ABUT_OK;
+    TRY(abut_check_count(count, sizeof *ids));
     for (size_t row = 0; row < count; row++) {
         const uint32_t id = id_at(ids, row);
         if (id == NO_ID || slot_of(slots, id) == NO_SLOT) return refuse_id(row, id, "unknown");

@@ -1,5 +1,7 @@
 #include "body/filters.h"
 
+#include "base/input.h"
+
 static uint64_t key_at(const Pairs *pairs, size_t index) {
     return pair_key(pairs->items[index].a, pairs->items[index].b);
 }
@@ -91,6 +93,7 @@ abut_status abut_set_excluded(Bodies *bodies, const Runtime *runtime, size_t cou
                               const abut_pair *pairs, bool excluded) {
     if (count == 0) return ABUT_OK;
     REQUIRE(pairs);
+    TRY(abut_check_count(count, sizeof *pairs));
     TRY(check_pairs(bodies, count, pairs));
     Keys keys = {0};
     abut_status status = list_changes(bodies, runtime, count, pairs, excluded, &keys);

@@ -125,6 +125,7 @@ abut_status abut_compound_create(int dimensions, size_t count, const abut_child 
     TRY(abut_check_dimensions(dimensions));
     if (count == 0) return INVALID("count is 0: a compound needs a child");
     REQUIRE(children);
+    TRY(abut_check_count(count, sizeof *children));
     size_t leaves;
     TRY(count_leaves(dimensions, count, children, &leaves));
 

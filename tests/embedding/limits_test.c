@@ -140,11 +140,9 @@ Test(limits, a_count_past_all_memory) {
         abut_tree_cast_rays(tour.tree, NULL, SIZE_MAX, at, at, 1, tour.hits),
         abut_hull_create(3, SIZE_MAX, at, NULL, &made),
         abut_polygon_create(SIZE_MAX, at, NULL, &made),
-        abut_compound_create(3, SIZE_MAX, &child, NULL, &made),
         abut_height_field_create(&field, &made),
         abut_world_add(tour.world, SIZE_MAX, NULL, tour.bodies),
         abut_world_set_poses(tour.world, SIZE_MAX, NULL, at, NO_ROWS),
-        abut_world_set_excluded(tour.world, SIZE_MAX, &(abut_pair){0, 1}, true),
         abut_world_restore_history(tour.world, SIZE_MAX, &(abut_history_record){0, 1}),
         abut_world_overlap_points(tour.world, NULL, SIZE_MAX, at, tour.hits),
         abut_world_trial_overlaps(tour.world, NULL, 2, NULL, SIZE_MAX / 2 + 2, at, NO_ROWS,
@@ -152,6 +150,11 @@ Test(limits, a_count_past_all_memory) {
         abut_world_sweep(tour.world, NULL, SIZE_MAX, NULL, at, at, 1, tour.hits)};
     for (size_t i = 0; i < sizeof statuses / sizeof *statuses; i++)
         cr_assert_neq(statuses[i], ABUT_OK, "call %zu", i);
+    const abut_status invalid = ABUT_INVALID_ARGUMENT;
+    CHECK_FAILS(abut_compound_create(3, SIZE_MAX, &child, NULL, &made), invalid, "count is");
+    CHECK_FAILS(abut_world_remove(tour.world, SIZE_MAX, tour.ids), invalid, "count is");
+    CHECK_FAILS(abut_world_set_excluded(tour.world, SIZE_MAX, &(abut_pair){0, 1}, true), invalid,
+                "count is");
     close_tour(&tour);
 }
 

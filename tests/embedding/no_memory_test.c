@@ -96,3 +96,23 @@ Test(starved, calls_on_two_threads) {
     starve((Plan){2, CAST_EVERY_SHAPE, SPACE_OPEN, 420, 2}, tour_queries);
     starve((Plan){3, CAST_CARDS, SPACE_OPEN, 6000, 2}, tour_correct);
 }
+
+/* Cards that fill three quarters of their walls, with no passes to speak of. */
+static void settle_a_jam(Tour *tour) {
+    furnish_world(tour);
+    abut_world_def def = abut_world_defaults();
+    CHECK_OK(abut_world_get_def(tour->world, &def));
+    def.walls.max[0] = def.walls.max[1] = sqrt((double)tour->plan.count * 0.81 / 0.75);
+    CHECK_OK(abut_world_set_def(tour->world, &def));
+    for (size_t i = 0; i < tour->plan.count; i++) /* only equals hop */
+        CHECK_OK(abut_world_set_property(tour->world, ABUT_PROPERTY_PRIORITY, 1, tour->ids + i,
+                                         abut_f64(&(double){0}, 0)));
+    abut_settle_def settle = abut_settle_defaults();
+    settle.max_passes = 2;
+    CALL(tour, abut_world_settle(tour->world, &settle, NULL));
+    tour->hash = visible_state(tour);
+}
+
+Test(starved, a_settle_in_tight_walls) {
+    starve((Plan){2, CAST_CARDS, SPACE_WALLED, 40, 1}, settle_a_jam);
+}
