@@ -28,10 +28,35 @@ static uint64_t cell_key(const Rules *rules, Vec3 point, int level, double per_c
     return key;
 }
 
+/* The table is too large for the cache, so its entries are fetched for a batch of keys at once. */
+enum { BATCH = 128 };
+
+typedef struct Visits {
+    uint64_t keys[BATCH];
+    uint32_t rows[BATCH];
+    int count;
+} Visits;
+
+static void plan_visit(const Grouper *grouper, Visits *visits, uint32_t row, uint64_t key) {
+    prefetch(&grouper->cells.entries.items[lookup_home(&grouper->cells, key)]);
+    visits->keys[visits->count] = key, visits->rows[visits->count++] = row;
+}
+
+/* Joins each row to the first that marked its cell. */
+static void pay_visits(Grouper *grouper, Visits *visits, bool marking) {
+    for (int i = 0; i < visits->count; i++) {
+        const uint32_t first = marking
+                                   ? lookup_add(&grouper->cells, visits->keys[i], visits->rows[i])
+                                   : lookup_find(&grouper->cells, visits->keys[i]);
+        if (first != NOT_FOUND) sets_join(&grouper->sets, visits->rows[i], first);
+    }
+    visits->count = 0;
+}
+
 /* A seed is near what is within half its length. That span fits in a cell, so its corners are in
    every cell that it meets. */
 static abut_status mark_cells(Grouper *grouper, const Rules *rules, const abut_allocator *allocator,
-                              uint32_t row, uint32_t slot) {
+                              Visits *visits, uint32_t row, uint32_t slot) {
     Piece piece = abut_piece(rules, slot);
     piece.position = abut_allowed_position(rules, &piece, piece.position);
     const double reach = MAX(2 * largest(piece.half) + rules->gap, rules->snap);
@@ -41,13 +66,14 @@ static abut_status mark_cells(Grouper *grouper, const Rules *rules, const abut_a
     footprint->level = reach > 0 ? MAX(footprint->level, LOWEST_LEVEL) : LOWEST_LEVEL;
 
     const double per_cell = ldexp(1, -footprint->level);
-    TRY(abut_lookup_reserve(&grouper->cells, allocator, grouper->cells.used + 8));
+    TRY(abut_lookup_reserve(&grouper->cells, allocator, grouper->cells.used + BATCH));
     for (int corner = 0; corner < 1 << rules->dimensions; corner++) {
         Vec3 point = footprint->centre;
         for (int k = 0; k < rules->dimensions; k++) point.at[k] += corner >> k & 1 ? reach : -reach;
         const uint64_t key = cell_key(rules, point, footprint->level, per_cell);
-        sets_join(&grouper->sets, row, lookup_add(&grouper->cells, key, row));
+        plan_visit(grouper, visits, row, key);
     }
+    if (visits->count == BATCH) pay_visits(grouper, visits, true);
     return ABUT_OK;
 }
 
@@ -58,11 +84,15 @@ abut_status abut_group_seeds(Grouper *grouper, const Rules *rules, const abut_al
     lookup_clear(&grouper->cells);
     TRY(abut_lookup_reserve(&grouper->cells, allocator, seeds->count / 2));
     uint64_t in_use[LEVELS / 64 + 1] = {0};
+    Visits visits;
+    visits.count = 0;
     for (uint32_t row = 0; row < seeds->count; row++) {
-        TRY(mark_cells(grouper, rules, allocator, row, seeds->items[row]));
+        if (row + LOOK_AHEAD < seeds->count) prefetch_body(rules, seeds->items[row + LOOK_AHEAD]);
+        TRY(mark_cells(grouper, rules, allocator, &visits, row, seeds->items[row]));
         const int bit = grouper->footprints.items[row].level - LOWEST_LEVEL;
         in_use[bit / 64] |= UINT64_C(1) << bit % 64;
     }
+    pay_visits(grouper, &visits, true);
 
     /* A seed also joins any larger one whose cells hold its centre. */
     for (int word = 0; word < (int)COUNT_OF(in_use); word++) {
@@ -72,11 +102,12 @@ abut_status abut_group_seeds(Grouper *grouper, const Rules *rules, const abut_al
             for (uint32_t row = 0; row < seeds->count; row++) {
                 const Footprint *footprint = &grouper->footprints.items[row];
                 if (footprint->level >= level) continue;
-                const uint32_t larger = lookup_find(
-                    &grouper->cells, cell_key(rules, footprint->centre, level, per_cell));
-                if (larger != NOT_FOUND) sets_join(&grouper->sets, row, larger);
+                plan_visit(grouper, &visits, row,
+                           cell_key(rules, footprint->centre, level, per_cell));
+                if (visits.count == BATCH) pay_visits(grouper, &visits, false);
             }
         }
     }
+    pay_visits(grouper, &visits, false);
     return ABUT_OK;
 }

@@ -34,9 +34,13 @@ static inline void lookup_empty(Lookup *lookup) {
     lookup->used = 0;
 }
 
+static inline size_t lookup_home(const Lookup *lookup, uint64_t key) {
+    return (size_t)(key * 0x9e3779b97f4a7c15u >> 32) & (lookup->entries.count - 1);
+}
+
 static inline LookupEntry *lookup_entry(const Lookup *lookup, uint64_t key) {
     const size_t mask = lookup->entries.count - 1;
-    for (size_t at = (size_t)(key * 0x9e3779b97f4a7c15u >> 32);; at++) {
+    for (size_t at = lookup_home(lookup, key);; at++) {
         LookupEntry *entry = &lookup->entries.items[at & mask];
         if (entry->value == NOT_FOUND || entry->key == key) return entry;
     }
