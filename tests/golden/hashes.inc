@@ -1,9 +1,9 @@
 /* Written by scripts/record. */
 {0x92859556b47eaa29, 0xb2e600300f711d7a}, /* pairs */
-{0x7c43c6f81524a7ab, 0xb3574106780b0143}, /* contacts */
-{0xe264454a5a32f063, 0x0c958c1e68738d92}, /* concave */
-{0x9ac3b050f020a3f2, 0x853845c8944df437}, /* queries */
+{0x7c43c6f81524a7ab, 0x435a8a6a775e7bfd}, /* contacts */
+{0xcfddb0bfcc2cc92d, 0xc00f83149f8c9622}, /* concave */
+{0x552a57eaa57ef17b, 0xe5d2e5dd2647a1d0}, /* queries */
 {0x0143517730b1a19c, 0x798b8038da36818c}, /* sweeps */
-{0x75983cef5416c240, 0x48137e7b86e9d4d2}, /* corrected */
-{0xfa6c0b19dd8253ce, 0x2fe137f8d7d99d39}, /* settled */
-{0xf07e702ddd70a967, 0x8c8e78a7b2eecb8f}, /* dragged */
+{0x9b56a508b407e3ce, 0x3d5ffec254e84056}, /* corrected */
+{0x6ee1ff8bb50bf529, 0x1f428a6960d3bae7}, /* settled */
+{0x67e00885a24de353, 0xdf6745ac14e5f615}, /* dragged */
