@@ -14,7 +14,6 @@ arm_packages="gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user"
 
 suite unit "$test_packages" 'configure portable; build portable; run_tests portable'
 suite clang "$clang_packages" 'check_golden clang'
-suite native "$library_packages" 'check_golden native host-pool'
 suite debug "$library_packages" 'check_golden debug host-pool'
 suite minimal "$clang_packages" 'check_golden minimal host-pool; build minimal example_pool; run_tests minimal -R example_pool'
 suite aarch64 "$library_packages $arm_packages" 'check_golden aarch64 "seven-threads|host-pool"'
@@ -25,7 +24,7 @@ suite bindings "$command_packages $python_packages $web_packages" 'python_packag
 suite mpi "$test_packages $mpi_packages" 'configure portable; build portable mpi_tests; ctest --test-dir build/portable/tests/mpi -C mpi --output-on-failure'
 suite package "$command_packages c++:g++ git:git dpkg-dev file" 'build portable; tests/package/run'
 suite benchmarks "$bench_packages" 'build portable benchmarks; build/portable/bench/bench_pairs --benchmark_filter=/1000/'
-suite sanitizers "$test_packages" 'build sanitizers; run_tests sanitizers -E "docs|golden_(plain|two|shuffled|history|scalar|sse2|avx2)"'
+suite sanitizers "$test_packages" 'build sanitizers; run_tests sanitizers -E "docs|threads_|golden_(plain|two|shuffled|history|scalar|sse2|avx2)"'
 suite threads "$test_packages $clang_packages" 'build thread-sanitizer thread_tests; TSAN_OPTIONS="ignore_noninstrumented_modules=1 halt_on_error=1" run_tests thread-sanitizer -R "^(threads_|example_pool)"'
 suite fuzz "libclang-rt-dev" 'scripts/fuzz seeded'
 

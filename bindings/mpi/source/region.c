@@ -16,7 +16,8 @@ void abut_region_free(Region *region) {
 /* The share that is added covers every rounding on the way here. */
 static bool spans_meet(const Space *space, int axis, double a, double b, double half_sum) {
     const double period = space->period[axis], within = half_sum + space->reach;
-    const double apart = fabs(period > 0 ? remainder(a - b, period) : a - b);
+    const double apart =
+        fabs(period > 0 && fabs(a - b) > period / 2 ? remainder(a - b, period) : a - b);
     return apart <= within + 1e-9 * (within + fabs(a) + fabs(b) + period);
 }
 
@@ -70,6 +71,7 @@ static int compare_doubles(const void *a, const void *b) {
    which straddles the boundary stays compact. */
 typedef struct Survey {
     double middle[3], large[3];
+    double period[3], cells_a_unit[3], sides[3];
     Extent residents[RESIDENT_ZONES], roamers;
 } Survey;
 
@@ -95,6 +97,9 @@ static void fit_axis(Region *region, Survey *survey, const Zone *sample, int axi
     const double range = centres[SAMPLES - 3] - centres[2], spare = range / 4 + half + 1e-300;
     region->low[axis] = centres[2] - spare;
     region->cell_size[axis] = (range + 2 * spare) / region->sides[axis];
+    survey->cells_a_unit[axis] = 1 / region->cell_size[axis];
+    survey->period[axis] = period;
+    survey->sides[axis] = region->sides[axis];
     survey->large[axis] = LARGE * half + region->cell_size[axis] / 4;
 }
 
@@ -154,8 +159,39 @@ static abut_status place_body(Region *region, Survey *survey, const Space *space
     if (!resides) return APPEND(region->roamers, label);
     region->cells.items[label] = (uint32_t)cell;
     for (int k = 0; k < 3; k++)
-        region->max_half[k] = half[k] > region->max_half[k] ? half[k] : region->max_half[k];
+        region->max_half[k] =
+            half[k] > region->max_half[k] ? half[k] * (1 + 1e-6) : region->max_half[k];
     return ABUT_OK;
+}
+
+/* One axis of the case below: the body's cell, or -1. */
+static inline int quick_index(const Region *region, const Survey *survey, int axis, double *min,
+                              double *max) {
+    const double half = (*max - *min) * 0.5, from_middle = *min + half - survey->middle[axis];
+    const double period = survey->period[axis];
+    const double shift = 2 * from_middle > period    ? -period
+                         : 2 * from_middle < -period ? period
+                                                     : 0;
+    const double at = (*min + half + shift - region->low[axis]) * survey->cells_a_unit[axis];
+    *min += shift, *max += shift;
+    return half <= region->max_half[axis] && at >= 0 && at < survey->sides[axis] ? (int)at : -1;
+}
+
+/* Most bodies are no larger than an earlier resident, and lie inside their zone as it is. */
+static inline bool place_quickly(Region *region, const Survey *survey, uint32_t label,
+                                 Extent extent) {
+    const int x = quick_index(region, survey, 0, &extent.min[0], &extent.max[0]);
+    const int y = quick_index(region, survey, 1, &extent.min[1], &extent.max[1]);
+    const int z = quick_index(region, survey, 2, &extent.min[2], &extent.max[2]);
+    const int *sides = region->sides;
+    if ((x | y | z) < 0) return false;
+    const Extent *known =
+        &survey->residents[(2 * x >= sides[0]) + 2 * (2 * y >= sides[1]) + 4 * (2 * z >= sides[2])];
+    bool inside = true;
+    for (int k = 0; k < 3; k++)
+        inside &= (extent.min[k] >= known->min[k]) & (extent.max[k] <= known->max[k]);
+    if (inside) region->cells.items[label] = (uint32_t)((z * sides[1] + y) * sides[0] + x);
+    return inside;
 }
 
 abut_status abut_region_survey(Region *region, const Roster *roster, const Space *space,
@@ -176,6 +212,7 @@ abut_status abut_region_survey(Region *region, const Roster *roster, const Space
             if (!(flags & ENABLED)) continue;
             summary->enabled++;
             summary->anchored += (flags & ANCHORED) != 0;
+            if (place_quickly(region, &survey, labels[i], extents[i])) continue;
             TRY(place_body(region, &survey, space, labels[i], &extents[i]));
         }
     }

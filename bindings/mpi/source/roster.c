@@ -152,7 +152,8 @@ static abut_status list_arrivals(const Roster *roster, Plan *plan, size_t count,
     return ABUT_OK;
 }
 
-/* Each body keeps its label unless one before it needs that. Spreading starts afresh instead. */
+/* Each body keeps its label unless one before it needs that. Spreading starts afresh instead, with
+   gaps, and room in front. */
 static void assign_labels(const Roster *roster, Plan *plan, bool spread) {
     size_t old = 0, arrival = 0;
     plan->moves = plan->label_end = 0;
@@ -160,7 +161,9 @@ static void assign_labels(const Roster *roster, Plan *plan, bool spread) {
         const bool arrives =
             old == roster->ids.count || (arrival < plan->arrivals.count &&
                                          plan->arrivals.items[arrival].id < roster->ids.items[old]);
-        const size_t wanted = spread ? i + i / 4 : arrives ? 0 : roster->labels.items[old];
+        const size_t wanted = spread    ? plan->ids.count / 32 + i + i / 16
+                              : arrives ? 0
+                                        : roster->labels.items[old];
         const uint32_t label = (uint32_t)(wanted > plan->label_end ? wanted : plan->label_end);
         plan->labels.items[i] = label;
         plan->label_end = (size_t)label + 1;
@@ -228,7 +231,8 @@ static abut_status carry_out(Roster *roster, Plan *plan, size_t count, const uin
     TRY(RESIZE(plan->by_row, count));
     TRY(RESIZE(plan->of_old, roster->ids.count));
     assign_labels(roster, plan, false);
-    if (plan->moves > total / 8 || plan->label_end > total + total / 2 + 64)
+    if ((roster->expects_arrivals && count == total) || plan->moves > total / 8 ||
+        plan->label_end > total + total / 2 + 64)
         assign_labels(roster, plan, true);
 
     const size_t labelled = roster->flags.count;

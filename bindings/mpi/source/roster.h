@@ -20,8 +20,9 @@ typedef struct Roster {
     Ids global;
     LIST(uint8_t) flags;
 
-    double max_margin; /* no body's is above it */
-    bool relabelled;   /* set whenever labels come or go */
+    double max_margin;     /* no body's is above it */
+    bool expects_arrivals; /* as any does that is not the only rank */
+    bool relabelled;       /* set whenever labels come or go */
 
     /* The latest look-up, which hosts tend to repeat in every frame. */
     Ids asked;

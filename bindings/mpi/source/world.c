@@ -42,6 +42,7 @@ static abut_status read_def(const abut_world_def *given, abut_world_def *def) {
 static abut_status start(abut_mpi_world *world, MPI_Comm communicator, const abut_world_def *def) {
     TRY(abut_mail_init(&world->mail, communicator));
     TRY(RESIZE(world->summaries, (size_t)world->mail.ranks));
+    world->roster.expects_arrivals = world->mail.ranks > 1;
     TRY(read_def(def, &world->def));
     TRY(core(abut_world_create(&world->def, &world->roster.world)));
     return core(abut_world_create(&world->def, &world->scratch));
