@@ -25,7 +25,7 @@ suite mpi "$test_packages $mpi_packages" 'configure portable; build portable mpi
 suite package "$command_packages c++:g++ git:git dpkg-dev file" 'build portable; tests/package/run'
 suite benchmarks "$bench_packages" 'build portable benchmarks; build/portable/bench/bench_pairs --benchmark_filter=/1000/'
 suite sanitizers "$test_packages" 'build sanitizers; run_tests sanitizers -E "docs|threads_|golden_(plain|two|shuffled|history|scalar|sse2|avx2)"'
-suite threads "$test_packages $clang_packages" 'build thread-sanitizer thread_tests; TSAN_OPTIONS="ignore_noninstrumented_modules=1 halt_on_error=1" run_tests thread-sanitizer -R "^(threads_|example_pool)"'
+suite threads "$test_packages $clang_packages libclang-rt-dev" 'build thread-sanitizer thread_tests; TSAN_OPTIONS="ignore_noninstrumented_modules=1 halt_on_error=1" run_tests thread-sanitizer -R "^(threads_|example_pool)"'
 suite fuzz "libclang-rt-dev" 'scripts/fuzz seeded'
 
 linter format clang-format:clang-format 'sources "*.c" "*.h" "*.cpp" | xargs -0 clang-format --dry-run -Werror'
