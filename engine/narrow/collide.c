@@ -23,8 +23,25 @@ static abut_status read_pair(int dimensions, const abut_shape *a, const abut_pos
     return ABUT_OK;
 }
 
+/* A search on a curved shape may understate a gap, within its accuracy. A world never asks it about
+   shapes whose bounds are apart, so neither may a lone pair take its word for those. */
+static bool bounds_are_apart(const Given *given, const abut_shape *a, const abut_shape *b,
+                             double margin) {
+    if (!is_curved(a) && !is_curved(b)) return false;
+    Bounds bounds[2] = {abut_shape_bounds(a, &given->a, given->narrow.dimensions),
+                        abut_shape_bounds(b, &given->b, given->narrow.dimensions)};
+    const double growth = margin / 2 * (1 + 4 * DBL_EPSILON);
+    for (int i = 0; i < 2; i++)
+        for (int k = 0; k < 3; k++) bounds[i].min.at[k] -= growth, bounds[i].max.at[k] += growth;
+    return !bounds_overlap(&bounds[0], &bounds[1]);
+}
+
 /* Leaves no byte of the manifold as it was. */
-static void tidy(bool within, abut_manifold *manifold) {
+static void collide_convex(Given *given, const abut_shape *a, const abut_shape *b, double margin,
+                           abut_manifold *manifold) {
+    const bool within =
+        abut_convex_manifold(&given->narrow, a, &given->a, b, &given->b, margin, manifold) &&
+        !bounds_are_apart(given, a, b, margin);
     if (!within) *manifold = (abut_manifold){.distance = INFINITY};
     for (int i = manifold->point_count; i < ABUT_MAX_POINTS; i++)
         manifold->points[i] = (abut_point){0};
@@ -38,7 +55,7 @@ abut_status abut_collide(int dimensions, const abut_shape *a, const abut_pose *p
     TRY(read_pair(dimensions, a, pose_a, b, pose_b, margin, &given));
     if (is_concave(a) || is_concave(b))
         return abut_concave_manifold(&given.narrow, a, &given.a, b, &given.b, margin, manifold);
-    tidy(abut_convex_manifold(&given.narrow, a, &given.a, b, &given.b, margin, manifold), manifold);
+    collide_convex(&given, a, b, margin, manifold);
     return ABUT_OK;
 }
 
@@ -66,7 +83,7 @@ abut_status abut_collide_traced(int dimensions, const abut_shape *a, const abut_
     trace->count = 0;
     trace->method = ABUT_METHOD_CLOSED_FORM;
     given.narrow.trace = trace;
-    tidy(abut_convex_manifold(&given.narrow, a, &given.a, b, &given.b, margin, manifold), manifold);
+    collide_convex(&given, a, b, margin, manifold);
     trace->gjk_calls = (uint32_t)given.narrow.gjk_calls;
     trace->epa_calls = (uint32_t)given.narrow.epa_calls;
     if (trace->always_gjk && !trace->gjk_calls) {

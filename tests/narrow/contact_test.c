@@ -215,3 +215,17 @@ Test(contact, a_speck_under_the_tip_of_a_huge_cone_leaves_by_its_side) {
     CHECK_NEAR(collide(3, cone, origin, speck, abut_pose_at(0, 0, 2047.9), 0).distance,
                -0.1 * sqrt(0.5), 4096e-6);
 }
+
+/* Their centres are 0.25 + 7e-13 apart along z, and their half heights sum to 0.25. */
+Test(contact, curved_shapes_whose_bounds_are_a_hair_apart_do_not_touch) {
+    const abut_shape egg = abut_ellipsoid(0.375, 0.125, 0.125), disc = abut_cylinder(0.5375, 0.25);
+    const abut_pose below =
+        abut_pose_at(0.24999999999894659, 0.24999999998468259, 0.12499999999963908);
+    const abut_pose above =
+        abut_pose_at(0.25000000000105344, 0.25000000001531736, 0.37500000000036088);
+    abut_manifold manifold;
+    CHECK_OK(abut_collide(3, &egg, &below, &disc, &above, 0, &manifold));
+    cr_assert_eq(manifold.point_count, 0);
+    CHECK_OK(abut_collide(3, &egg, &below, &disc, &above, 1e-9, &manifold));
+    cr_assert_eq(manifold.point_count, 1);
+}
