@@ -127,8 +127,24 @@ static abut_status finish_batch(const Slots *slots, const abut_allocator *alloca
     return ABUT_OK;
 }
 
+/* The usual batch: rising ids, which cannot repeat, each in its own slot. */
+static bool are_own_and_rising(const Slots *slots, size_t count, const uint32_t *ids) {
+    if (count == 0 || count > slots->live) return false;
+    uint32_t faults = ids[count - 1] >= slots->ids.count;
+    for (size_t row = 1; row < count; row++) faults |= ids[row - 1] >= ids[row];
+    if (faults) return false;
+    for (size_t row = 0; row < count; row++) faults |= slots->ids.items[ids[row]] ^ ids[row];
+    return !faults;
+}
+
 abut_status abut_slots_find(const Slots *slots, const abut_allocator *allocator, size_t count,
                             const uint32_t *ids, BatchBuffers *buffers, Batch *batch) {
+    if (ids && are_own_and_rising(slots, count, ids)) {
+        /* Copied, since the ids may be a result that this call will overwrite. */
+        TRY(RESET(allocator, buffers->slots, count));
+        *batch = (Batch){memcpy(buffers->slots.items, ids, count * sizeof *ids), count};
+        return ABUT_OK;
+    }
     TRY(abut_slots_check_known(slots, count, ids));
     *batch = (Batch){NULL, count};
     if (!ids && !slots->displaced) return ABUT_OK;

@@ -24,6 +24,13 @@ typedef struct Slots {
     uint32_t max_id;
 } Slots;
 
+/* For arrays by slot. Even the first batch leaves room, so that the few who join a large crowd do
+   not have it all copied. */
+static inline size_t grown_capacity(size_t capacity, size_t slot_count) {
+    const size_t roomy = slot_count + slot_count / 16, grown = capacity + capacity / 2 + 4;
+    return roomy > grown ? roomy : grown;
+}
+
 /* The slots of a call's rows. Null items mean that row i has slot i. */
 typedef struct Batch {
     const uint32_t *items;

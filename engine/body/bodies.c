@@ -15,7 +15,7 @@ void abut_bodies_free(Bodies *bodies, const abut_allocator *allocator) {
 abut_status abut_bodies_reserve(Bodies *bodies, const abut_allocator *allocator) {
     const size_t kept = bodies->capacity;
     if (slot_count(bodies) <= kept) return ABUT_OK;
-    const size_t capacity = MAX(slot_count(bodies), kept + kept / 2 + 4);
+    const size_t capacity = grown_capacity(kept, slot_count(bodies));
 #define GROW(column) TRY(abut_reallocate(allocator, &(column), kept, capacity, sizeof *(column)))
     GROW(bodies->shapes);
     GROW(bodies->transforms);

@@ -51,7 +51,7 @@ static abut_status grow(BoxTree *tree, size_t capacity) {
 }
 
 abut_status abut_box_tree_reserve(BoxTree *tree, size_t slot_count, abut_scalar scalar) {
-    if (slot_count > tree->capacity) TRY(grow(tree, MAX(slot_count, tree->capacity * 3 / 2 + 4)));
+    if (slot_count > tree->capacity) TRY(grow(tree, grown_capacity(tree->capacity, slot_count)));
     if (scalar == ABUT_F64 && !tree->bounds) {
         tree->bounds = abut_allocate(&tree->runtime->allocator, tree->capacity, sizeof(Bounds));
         if (!tree->bounds) return ABUT_OUT_OF_MEMORY;

@@ -180,27 +180,41 @@ abut_status abut_world_get_poses(const abut_world *world, size_t count, const ui
     return ABUT_OK;
 }
 
-/* Without the allowance for rounding that the broad phase has, so that a card's sides are exact. */
-static Bounds tight_bounds(const abut_shape *shape, const Transform *transform, int dimensions) {
+/* Without the allowance for rounding that the broad phase has, so that a card's sides are exact. A
+   sphere's come from its ball, which is a sixth as much to fetch as its shape and transform. */
+static ALWAYS_INLINE Bounds tight_bounds(const abut_world *world, uint32_t slot, int dimensions) {
+    const Ball *ball = &world->broad.balls.items[slot];
+    if (is_sphere(ball)) {
+        const Vec3 extent = vec3(ball->radius, ball->radius, ball->radius);
+        return (Bounds){sub(ball->centre, extent), add(ball->centre, extent)};
+    }
+    const abut_shape *shape = &world->bodies.shapes[slot];
+    const Transform *transform = &world->bodies.transforms[slot];
     if (has_no_bounds(shape)) return abut_shape_bounds(shape, transform, dimensions);
     const Bounds own = abut_turned_bounds(shape, &transform->rotation, dimensions);
     return (Bounds){add(transform->position, own.min), add(transform->position, own.max)};
 }
 
-abut_status abut_world_get_bounds(const abut_world *world, size_t count, const uint32_t *ids,
-                                  abut_out_view min, abut_out_view max) {
-    REQUIRE(world);
-    const Bodies *bodies = &world->bodies;
-    const int dimensions = bodies->dimensions;
-    TRY(abut_open_out_view("min", &min, count, dimensions));
-    TRY(abut_open_out_view("max", &max, count, dimensions));
-    TRY(abut_slots_check_known(&bodies->slots, count, ids));
+static ALWAYS_INLINE void write_bounds(const abut_world *world, size_t count, const uint32_t *ids,
+                                       abut_out_view min, abut_out_view max, int dimensions) {
+    const Slots slots = world->bodies.slots;
     for (size_t row = 0; row < count; row++) {
-        const uint32_t slot = slot_of(&bodies->slots, id_at(ids, row));
-        const Bounds bounds =
-            tight_bounds(&bodies->shapes[slot], &bodies->transforms[slot], dimensions);
+        const Bounds bounds = tight_bounds(world, slot_of(&slots, id_at(ids, row)), dimensions);
         view_write(min, row, bounds.min.at, dimensions);
         view_write(max, row, bounds.max.at, dimensions);
     }
+}
+
+abut_status abut_world_get_bounds(const abut_world *world, size_t count, const uint32_t *ids,
+                                  abut_out_view min, abut_out_view max) {
+    REQUIRE(world);
+    const int dimensions = world->bodies.dimensions;
+    TRY(abut_open_out_view("min", &min, count, dimensions));
+    TRY(abut_open_out_view("max", &max, count, dimensions));
+    TRY(abut_slots_check_known(&world->bodies.slots, count, ids));
+    if (dimensions == 3)
+        write_bounds(world, count, ids, min, max, 3);
+    else
+        write_bounds(world, count, ids, min, max, 2);
     return ABUT_OK;
 }
