@@ -87,20 +87,17 @@ static void fill_own_block(Gas *gas) {
     read_back(gas);
 }
 
-static int compare_ids(const void *a, const void *b) {
-    return (*(const uint64_t *)a > *(const uint64_t *)b) -
-           (*(const uint64_t *)a < *(const uint64_t *)b);
+static void push(Gas *gas, uint32_t row, const double *normal, double distance) {
+    if (row == ABUT_MPI_ELSEWHERE) return;
+    for (int k = 0; k < 3; k++) gas->positions[row][k] += STIFFNESS * distance * normal[k];
 }
 
 /* Both owners hear of a contact, in the same order as one rank would, and each moves its own. */
 static void advance(Gas *gas, const abut_mpi_contacts *contacts) {
-    for (size_t i = 0; i < 2 * contacts->count; i++) {
-        const abut_mpi_contact *contact = &contacts->items[i / 2];
-        const uint64_t *own = bsearch(i % 2 ? &contact->b : &contact->a, gas->ids, gas->count,
-                                      sizeof *own, compare_ids);
-        const double push = STIFFNESS * (i % 2 ? -contact->distance : contact->distance);
-        for (int k = 0; own && k < 3; k++)
-            gas->positions[own - gas->ids][k] += push * contact->normal[k];
+    for (size_t i = 0; i < contacts->count; i++) {
+        const abut_mpi_contact *contact = &contacts->items[i];
+        push(gas, contact->row_a, contact->normal, contact->distance);
+        push(gas, contact->row_b, contact->normal, -contact->distance);
     }
     for (size_t i = 0; i < gas->count; i++)
         for (int k = 0; k < 3; k++) gas->positions[i][k] += SPEED * noise(gas->ids[i], 3 + k);

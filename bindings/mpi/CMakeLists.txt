@@ -14,7 +14,10 @@ abut_compile_options(abut_mpi)
 target_include_directories(abut_mpi PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                            "$<INSTALL_INTERFACE:${MPI_C_INCLUDE_DIRS}>")
 target_link_libraries(abut_mpi PUBLIC abut::abut $<BUILD_INTERFACE:MPI::MPI_C>
-                                      "$<INSTALL_INTERFACE:${MPI_C_LIBRARIES}>" PRIVATE m)
+                                      "$<INSTALL_INTERFACE:${MPI_C_LIBRARIES}>"
+  PRIVATE "$<BUILD_INTERFACE:${abut_links}>" "$<INSTALL_INTERFACE:${abut_installed_links}>")
+# Without it, GCC will not run a loop that compares doubles on vectors.
+target_compile_options(abut_mpi PRIVATE $<$<C_COMPILER_ID:GNU>:-fno-trapping-math>)
 target_compile_definitions(abut_mpi INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 set_target_properties(abut_mpi PROPERTIES EXPORT_NAME mpi POSITION_INDEPENDENT_CODE ON
   C_VISIBILITY_PRESET hidden VERSION ${PROJECT_VERSION} SOVERSION 0)

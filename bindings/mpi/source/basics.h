@@ -61,6 +61,18 @@ typedef LIST(uint32_t) Labels;
 typedef LIST(abut_mpi_pair) IdPairs;
 typedef LIST(abut_body_def) Defs;
 
+static inline size_t least(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static inline double lower(double a, double b) {
+    return a < b ? a : b;
+}
+
+static inline double higher(double a, double b) {
+    return a > b ? a : b;
+}
+
 static inline int order(uint64_t a, uint64_t b) {
     return (a > b) - (a < b);
 }

@@ -11,7 +11,7 @@ static uint32_t handle_of(const abut_mpi_world *world, const abut_geometry *geom
 }
 
 abut_status abut_mpi_pack(const abut_mpi_world *world, uint32_t label, Parcel *parcel) {
-    parcel->id = world->roster.global.items[label];
+    parcel->id = id_of(&world->roster, label);
     parcel->owner = world->mail.rank;
     TRY(abut_roster_body(&world->roster, label, &parcel->body));
     parcel->geometry = handle_of(world, parcel->body.shape.geometry);
@@ -67,6 +67,11 @@ abut_status abut_mpi_set_poses(abut_mpi_world *world, size_t count, const uint64
     if (status == ABUT_OK)
         status =
             core(abut_world_set_poses(world->roster.world, count, labels, positions, rotations));
+    if (status == ABUT_OK) {
+        abut_leash_follow(&world->border.leash, &world->roster, &world->def, count, labels,
+                          positions, rotations);
+        world->border.rotated |= count > 0 && rotations.rows;
+    }
     return agree(world, status);
 }
 
@@ -146,17 +151,21 @@ abut_status abut_mpi_set_excluded(abut_mpi_world *world, size_t count, const abu
     return status;
 }
 
+abut_status abut_mpi_clear_excluded(abut_mpi_world *world, abut_world *inner) {
+    const abut_pair *old;
+    size_t count;
+    TRY(core(abut_world_get_excluded(inner, &old, &count)));
+    world->scratch_pairs.count = 0;
+    if (count == 0) return ABUT_OK;
+    TRY(MAKE_ROOM(world->scratch_pairs, count));
+    memcpy(world->scratch_pairs.items, old, count * sizeof *old);
+    return core(abut_world_set_excluded(inner, count, world->scratch_pairs.items, false));
+}
+
 abut_status abut_mpi_update_excluded(abut_mpi_world *world) {
     Roster *roster = &world->roster;
     if (!roster->relabelled && !world->excluded_changed) return ABUT_OK;
-    const abut_pair *old;
-    size_t count;
-    TRY(core(abut_world_get_excluded(roster->world, &old, &count)));
-    TRY(RESIZE(world->scratch_pairs, count));
-    if (count) memcpy(world->scratch_pairs.items, old, count * sizeof *old);
-    TRY(core(abut_world_set_excluded(roster->world, count, world->scratch_pairs.items, false)));
-
-    world->scratch_pairs.count = 0;
+    TRY(abut_mpi_clear_excluded(world, roster->world));
     for (size_t i = 0; i < world->excluded.count; i++) {
         const abut_pair pair = {abut_roster_label(roster, world->excluded.items[i].a),
                                 abut_roster_label(roster, world->excluded.items[i].b)};

@@ -36,8 +36,7 @@ static abut_status add_links(Clumps *clumps, const Found *found, uint32_t round,
     const int self = clumps->world->mail.rank;
     for (size_t i = 0; i < found->own->count; i++) {
         const abut_contact *item = &found->own->items[i];
-        const Link link = {{roster->global.items[item->a], roster->global.items[item->b]},
-                           {self, self}};
+        const Link link = {{id_of(roster, item->a), id_of(roster, item->b)}, {self, self}};
         const uint8_t flags[2] = {roster->flags.items[item->a], roster->flags.items[item->b]};
         TRY(add_link(clumps, link, flags, item->distance < deep, round));
     }

@@ -1,4 +1,5 @@
 /* A rank's contacts under global ids: its own and its crossings, merged into one order. */
+#include "jobs.h"
 #include "world.h"
 
 static abut_status make_room(abut_mpi_world *world, const Found *found) {
@@ -8,48 +9,88 @@ static abut_status make_room(abut_mpi_world *world, const Found *found) {
         abut_mpi_set_error("more than 2^32 points on one rank; use more ranks");
         return ABUT_LIMIT_EXCEEDED;
     }
+    TRY(MAKE_ROOM(world->cuts, found->crossing_count + 1));
     TRY(MAKE_ROOM(world->items, count));
     TRY(MAKE_ROOM(world->points, points));
     TRY(MAKE_ROOM(world->parts, world->def.report & ABUT_REPORT_PARTS ? count : 0));
     return MAKE_ROOM(world->images, world->def.report & ABUT_REPORT_IMAGES ? count : 0);
 }
 
-static inline void append(abut_mpi_world *world, abut_mpi_contact item, const abut_point *points,
-                          const abut_parts *parts, const abut_image *image) {
-    abut_mpi_contacts *contacts = &world->contacts;
-    item.first_point = (uint32_t)contacts->point_count;
-    for (uint32_t i = 0; i < item.point_count; i++)
-        world->points.items[item.first_point + i] = points[i];
-    contacts->point_count += item.point_count;
-    if (contacts->parts && parts) world->parts.items[contacts->count] = *parts;
-    if (contacts->images && image) world->images.items[contacts->count] = *image;
-    world->items.items[contacts->count++] = item;
+/* The own contacts' points keep their places, and the crossings' follow them. */
+typedef struct Merge {
+    abut_mpi_world *world;
+    const Found *found;
+} Merge;
+
+static inline abut_mpi_contact own_item(const Roster *roster, const abut_contact *item) {
+    const uint32_t row_a = roster->rows.items[item->a], row_b = roster->rows.items[item->b];
+    return (abut_mpi_contact){roster->ids.items[row_a],
+                              roster->ids.items[row_b],
+                              row_a,
+                              row_b,
+                              {item->normal[0], item->normal[1], item->normal[2]},
+                              item->distance,
+                              item->first_point,
+                              item->point_count};
 }
 
-static void append_crossing(abut_mpi_world *world, const Crossing *crossing) {
-    append(world, crossing->contact, crossing->points, &crossing->parts, &crossing->image);
-}
-
-static void merge(abut_mpi_world *world, const Found *found) {
-    const abut_contacts *own = found->own;
-    const uint64_t *global = world->roster.global.items;
-    size_t next = 0;
-    for (size_t i = 0; i < own->count; i++) {
-        const abut_contact *from = &own->items[i];
-        const abut_mpi_contact item = {global[from->a],
-                                       global[from->b],
-                                       {from->normal[0], from->normal[1], from->normal[2]},
-                                       from->distance,
-                                       .point_count = from->point_count};
-        for (; next < found->crossing_count; next++) {
-            const abut_mpi_contact *other = &found->crossings[next].contact;
-            if (other->a > item.a || (other->a == item.a && other->b > item.b)) break;
-            append_crossing(world, &found->crossings[next]);
+/* How many own contacts come before a crossing, given that `low` of them do. It gallops, since the
+   next crossing is seldom far on. */
+static size_t own_before(const Roster *roster, const abut_contacts *own, size_t low,
+                         const abut_mpi_contact *crossing) {
+    bool widening = true;
+    for (size_t step = 1; step > 0; step = widening ? 2 * step : step / 2) {
+        if (low + step <= own->count) {
+            const abut_contact *item = &own->items[low + step - 1];
+            const uint64_t a = id_of(roster, item->a);
+            if (a < crossing->a || (a == crossing->a && id_of(roster, item->b) < crossing->b)) {
+                low += step;
+                continue;
+            }
         }
-        append(world, item, from->point_count ? own->points + from->first_point : NULL,
-               own->parts ? own->parts + i : NULL, own->images ? own->images + i : NULL);
+        widening = false;
     }
-    while (next < found->crossing_count) append_crossing(world, &found->crossings[next++]);
+    return low;
+}
+
+/* Writes each crossing in its place, and notes how many own contacts come before it. */
+static size_t place_crossings(abut_mpi_world *world, const Found *found) {
+    const Roster *roster = &world->roster;
+    const int self = world->mail.rank;
+    size_t before = 0, point_count = found->own->point_count;
+    for (size_t i = 0; i < found->crossing_count; i++) {
+        const Crossing *crossing = &found->crossings[i];
+        abut_mpi_contact item = crossing->contact;
+        before = world->cuts.items[i] = own_before(roster, found->own, before, &item);
+        if (crossing->owners[0] != self) item.row_a = ABUT_MPI_ELSEWHERE;
+        if (crossing->owners[1] != self) item.row_b = ABUT_MPI_ELSEWHERE;
+        item.first_point = (uint32_t)point_count;
+        for (uint32_t j = 0; j < item.point_count; j++)
+            world->points.items[point_count++] = crossing->points[j];
+        world->items.items[before + i] = item;
+        if (world->contacts.parts) world->parts.items[before + i] = crossing->parts;
+        if (world->contacts.images) world->images.items[before + i] = crossing->image;
+    }
+    world->cuts.items[found->crossing_count] = SIZE_MAX;
+    return point_count;
+}
+
+static void place_own(void *data, Span span) {
+    const Merge *merge = data;
+    abut_mpi_world *world = merge->world;
+    const Roster roster = world->roster;
+    const abut_contacts own = *merge->found->own;
+    const size_t *cuts = world->cuts.items;
+    for (size_t i = span.begin, crossings = 0; i < span.end; i++) {
+        while (cuts[crossings] <= i) crossings++;
+        world->items.items[i + crossings] = own_item(&roster, &own.items[i]);
+        if (own.parts) world->parts.items[i + crossings] = own.parts[i];
+        if (own.images) world->images.items[i + crossings] = own.images[i];
+    }
+    if (own.point_count == 0) return;
+    const size_t first = own.items[span.begin].first_point;
+    const size_t end = span.end < own.count ? own.items[span.end].first_point : own.point_count;
+    memcpy(world->points.items + first, own.points + first, (end - first) * sizeof *own.points);
 }
 
 abut_status abut_mpi_detect(abut_mpi_world *world, abut_mpi_audience audience,
@@ -68,14 +109,16 @@ abut_status abut_mpi_detect(abut_mpi_world *world, abut_mpi_audience audience,
     TRY(agree(world, make_room(world, &found)));
     const uint32_t report = world->def.report;
     world->contacts =
-        (abut_mpi_contacts){.items = world->items.items,
+        (abut_mpi_contacts){.count = found.own->count + found.crossing_count,
+                            .items = world->items.items,
                             .points = report & ABUT_REPORT_POINTS ? world->points.items : NULL,
                             .parts = report & ABUT_REPORT_PARTS ? world->parts.items : NULL,
                             .images = report & ABUT_REPORT_IMAGES ? world->images.items : NULL,
                             .counters = found.counters,
                             .ghosts = found.ghosts,
                             .bytes_sent = world->mail.bytes_sent - sent_before};
-    merge(world, &found);
+    world->contacts.point_count = place_crossings(world, &found);
+    abut_mpi_run_spans(&world->def, found.own->count, place_own, &(Merge){world, &found});
     if (contacts) *contacts = &world->contacts;
     return ABUT_OK;
 }

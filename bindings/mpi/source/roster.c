@@ -6,7 +6,7 @@ void abut_roster_free(Roster *roster) {
     abut_world_destroy(roster->world);
     free(roster->ids.items);
     free(roster->labels.items);
-    free(roster->global.items);
+    free(roster->rows.items);
     free(roster->flags.items);
     free(roster->asked.items);
     free(roster->found.items);
@@ -17,6 +17,14 @@ uint32_t abut_roster_label(const Roster *roster, uint64_t id) {
     const uint64_t *at =
         bsearch(&id, roster->ids.items, roster->ids.count, sizeof id, abut_mpi_compare_ids);
     return at ? roster->labels.items[at - roster->ids.items] : NO_LABEL;
+}
+
+/* Follows any change to the list of labels. */
+static void index_labels(Roster *roster) {
+    for (uint32_t row = 0; row < roster->labels.count; row++)
+        roster->rows.items[roster->labels.items[row]] = row;
+    roster->asked.count = 0;
+    roster->relabelled = roster->edited = true;
 }
 
 static abut_status refuse_row(size_t row, uint64_t id, const char *cause) {
@@ -78,7 +86,8 @@ static uint8_t body_flags(const abut_body_def *body) {
     if (body->shape.type == ABUT_SHAPE_MESH) abut_mesh_get(body->shape.geometry, &mesh);
     const bool anchored =
         body->anchored || body->shape.type == ABUT_SHAPE_PLANE || mesh.mode == ABUT_MESH_CONTAINER;
-    return (uint8_t)(body->enabled * ENABLED | anchored * ANCHORED | body->sensor * SENSOR);
+    return (uint8_t)(body->enabled * ENABLED | anchored * ANCHORED | body->sensor * SENSOR |
+                     (body->shape.type == ABUT_SHAPE_SPHERE) * SPHERE);
 }
 
 static void note_bodies(Roster *roster, size_t count, const uint32_t *labels,
@@ -96,6 +105,7 @@ abut_status abut_roster_set(Roster *roster, size_t count, const uint64_t *ids,
     TRY(abut_roster_find(roster, count, ids, &labels));
     TRY(core(abut_world_set_bodies(roster->world, count, labels, bodies)));
     note_bodies(roster, count, labels, bodies);
+    roster->edited |= count > 0;
     return ABUT_OK;
 }
 
@@ -115,8 +125,7 @@ abut_status abut_roster_remove(Roster *roster, size_t count, const uint64_t *ids
         roster->flags.items[label] &= ~LISTED;
     }
     roster->ids.count = roster->labels.count = kept;
-    roster->asked.count = 0;
-    roster->relabelled = true;
+    index_labels(roster);
     return ABUT_OK;
 }
 
@@ -215,10 +224,8 @@ static abut_status relabel(Roster *roster, Plan *plan) {
         roster->flags.items[plan->vacated.items[i]] = 0;
     note_bodies(roster, plan->fresh.count, plan->fresh.items, plan->fresh_bodies.items);
     note_bodies(roster, plan->taken.count, plan->taken.items, plan->taken_bodies.items);
-    for (size_t i = 0; i < roster->ids.count; i++) {
-        roster->labels.items[i] = plan->of_old.items[i];
-        roster->global.items[plan->of_old.items[i]] = roster->ids.items[i];
-    }
+    memcpy(roster->labels.items, plan->of_old.items, roster->labels.count * sizeof(uint32_t));
+    index_labels(roster);
     return ABUT_OK;
 }
 
@@ -237,22 +244,19 @@ static abut_status carry_out(Roster *roster, Plan *plan, size_t count, const uin
 
     const size_t labelled = roster->flags.count;
     if (plan->label_end > labelled) {
-        TRY(RESIZE(roster->global, plan->label_end));
+        TRY(RESIZE(roster->rows, plan->label_end));
         TRY(RESIZE(roster->flags, plan->label_end));
         memset(roster->flags.items + labelled, 0, plan->label_end - labelled);
     }
-    roster->asked.count = 0;
-    roster->relabelled = true;
     if (plan->moves) TRY(relabel(roster, plan));
     TRY(core(abut_world_add(roster->world, count, plan->by_row.items, bodies)));
     note_bodies(roster, count, plan->by_row.items, bodies);
-    for (size_t row = 0; row < count; row++)
-        roster->global.items[plan->by_row.items[row]] = ids[row];
 
     const Ids old_ids = roster->ids;
     const Labels old_labels = roster->labels;
     roster->ids = plan->ids, plan->ids = old_ids;
     roster->labels = plan->labels, plan->labels = old_labels;
+    index_labels(roster);
     return ABUT_OK;
 }
 

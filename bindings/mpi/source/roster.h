@@ -7,22 +7,25 @@
 
 #include "basics.h"
 
-enum { ENABLED = 1, ANCHORED = 2, SENSOR = 4, LISTED = 8 /* only within one call */ };
+enum { ENABLED = 1, ANCHORED = 2, SENSOR = 4, SPHERE = 8, LISTED = 16 /* only within one call */ };
 
 #define NO_LABEL UINT32_MAX
 
 typedef struct Roster {
     abut_world *world;
-    Ids ids;       /* rising */
-    Labels labels; /* of those */
+
+    /* By row, which is a body's place in the order of ids. */
+    Ids ids;
+    Labels labels;
 
     /* By label. A free one has no flags. */
-    Ids global;
+    LIST(uint32_t) rows;
     LIST(uint8_t) flags;
 
     double max_margin;     /* no body's is above it */
     bool expects_arrivals; /* as any does that is not the only rank */
     bool relabelled;       /* set whenever labels come or go */
+    bool edited;           /* set then too, and when bodies are replaced */
 
     /* The latest look-up, which hosts tend to repeat in every frame. */
     Ids asked;
@@ -30,6 +33,10 @@ typedef struct Roster {
 } Roster;
 
 void abut_roster_free(Roster *roster);
+
+static inline uint64_t id_of(const Roster *roster, uint32_t label) {
+    return roster->ids.items[roster->rows.items[label]];
+}
 
 /* NO_LABEL for another rank's id. */
 uint32_t abut_roster_label(const Roster *roster, uint64_t id);

@@ -44,7 +44,7 @@ static abut_status enrol(Settle *settle, uint32_t label) {
     const abut_mpi_world *world = settle->world;
     const uint8_t flags = world->roster.flags.items[label];
     Member *member = &settle->clumps.members.items[label];
-    *member = (Member){{world->roster.global.items[label], world->mail.rank}, label};
+    *member = (Member){{id_of(&world->roster, label), world->mail.rank}, label};
     double min[3], max[3], side = INFINITY;
     TRY(core(abut_world_get_poses(world->roster.world, 1, &label, abut_out_f64(member->origin, 0),
                                   abut_out_f64(NULL, 0))));
@@ -206,6 +206,7 @@ static abut_status settle_hosted(Settle *settle) {
 
 static abut_status move_member(Settle *settle, uint32_t label, const double *position) {
     Member *member = &settle->clumps.members.items[label];
+    settle->world->border.intact = false;
     TRY(core(abut_world_set_poses(settle->world->roster.world, 1, &label, abut_f64(position, 0),
                                   abut_f64(NULL, 0))));
     memcpy(member->position, position, sizeof member->position);

@@ -41,7 +41,7 @@ static abut_status read_def(const abut_world_def *given, abut_world_def *def) {
 
 static abut_status start(abut_mpi_world *world, MPI_Comm communicator, const abut_world_def *def) {
     TRY(abut_mail_init(&world->mail, communicator));
-    TRY(RESIZE(world->summaries, (size_t)world->mail.ranks));
+    TRY(RESIZE(world->border.summaries, (size_t)world->mail.ranks));
     world->roster.expects_arrivals = world->mail.ranks > 1;
     TRY(read_def(def, &world->def));
     TRY(core(abut_world_create(&world->def, &world->roster.world)));
@@ -80,21 +80,21 @@ void abut_mpi_destroy(abut_mpi_world *world) {
     MPI_Comm_free(&world->mail.communicator);
     abut_mail_free(&world->mail);
     abut_roster_free(&world->roster);
-    abut_region_free(&world->region);
+    abut_border_free(&world->border);
     abut_world_destroy(world->scratch);
     for (size_t i = 0; i < world->geometry.count; i++)
         abut_geometry_release(world->geometry.items[i]);
     void *const lists[] = {
-        world->excluded.items,  world->geometry.items,       world->registered.items,
-        world->summaries.items, world->near.items,           world->nearby_ranks.items,
-        world->border.items,    world->scratch_bodies.items, world->scratch_pairs.items,
-        world->items.items,     world->points.items,         world->parts.items,
-        world->images.items,    world->moved.items,          world->overlapping.items};
+        world->excluded.items,       world->geometry.items,      world->registered.items,
+        world->scratch_bodies.items, world->scratch_pairs.items, world->cuts.items,
+        world->items.items,          world->points.items,        world->parts.items,
+        world->images.items,         world->moved.items,         world->overlapping.items};
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) free(lists[i]);
     free(world);
 }
 
 abut_status abut_mpi_fill_scratch(abut_mpi_world *world) {
+    world->border.intact = false;
     TRY(core(abut_world_remove(world->scratch, abut_world_count(world->scratch), NULL)));
     return core(abut_world_add(world->scratch, world->scratch_bodies.count, NULL,
                                world->scratch_bodies.items));

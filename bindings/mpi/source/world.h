@@ -1,23 +1,8 @@
 /* abut_mpi_world, and the steps that its files share. */
 #pragma once
 
+#include "border.h"
 #include "mail.h"
-#include "region.h"
-
-/* A body on its way to another rank. */
-typedef struct Parcel {
-    uint64_t id;
-    int32_t owner;
-    uint32_t geometry; /* its place among the registered, plus 1; 0 for none */
-    uint8_t flags;
-    abut_body_def body; /* without its geometry */
-} Parcel;
-
-typedef struct Ghost {
-    Parcel parcel;
-    Zone zone;
-    bool roams;
-} Ghost;
 
 /* A contact between bodies of two ranks. Its first_point is its place among the pair's. */
 typedef struct Crossing {
@@ -42,16 +27,15 @@ struct abut_mpi_world {
     LIST(abut_geometry *) geometry;
     LIST(Registered) registered; /* by address */
 
-    /* A detect's. The second world holds ghosts with the own bodies near them, or else a clump. */
-    Region region;
-    LIST(Summary) summaries;
-    Labels near, nearby_ranks;
-    LIST(Ghost) border;
+    Border border;
+
+    /* Holds ghosts with the own bodies near them, or else a clump. */
     abut_world *scratch;
     Defs scratch_bodies;
     LIST(abut_pair) scratch_pairs;
 
     abut_mpi_contacts contacts;
+    LIST(size_t) cuts; /* by crossing: how many own contacts come before it */
     LIST(abut_mpi_contact) items;
     LIST(abut_point) points;
     LIST(abut_parts) parts;
@@ -80,10 +64,14 @@ abut_body_def abut_mpi_unpack(const abut_mpi_world *world, const Parcel *parcel)
 
 bool abut_mpi_is_excluded(const abut_mpi_world *world, uint64_t a, uint64_t b);
 
+/* Takes back all that one of the two worlds excludes, and leaves scratch_pairs empty. */
+abut_status abut_mpi_clear_excluded(abut_mpi_world *world, abut_world *inner);
+
 /* Gives the own world the excluded pairs that are wholly its own, if any have changed. */
 abut_status abut_mpi_update_excluded(abut_mpi_world *world);
 
-/* Replaces the scratch world's bodies by scratch_bodies, under their indices. */
+/* Replaces the scratch world's bodies by scratch_bodies, under their indices. The border is no
+   longer intact. */
 abut_status abut_mpi_fill_scratch(abut_mpi_world *world);
 
 /* What a detect finds on one rank. Both lists are sorted, and last until the next mail. */

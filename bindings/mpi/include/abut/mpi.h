@@ -80,9 +80,13 @@ ABUT_API abut_status abut_mpi_get_bodies(abut_mpi_world *world, size_t count, co
 /* Who is told of a contact between bodies of two ranks. */
 typedef enum abut_mpi_audience { ABUT_MPI_OWNER_OF_A, ABUT_MPI_BOTH_OWNERS } abut_mpi_audience;
 
-/* As an abut_contact. */
+/* The row of a body that another rank owns. */
+#define ABUT_MPI_ELSEWHERE UINT32_MAX
+
+/* As an abut_contact. A row is a body's place in the list of abut_mpi_get_ids at the detect. */
 typedef struct abut_mpi_contact {
     uint64_t a, b;
+    uint32_t row_a, row_b;
     double normal[3];
     double distance;
     uint32_t first_point, point_count;

@@ -1,0 +1,17 @@
+/* Loops over a rank's bodies or contacts, on the threads that its def gives. */
+#pragma once
+
+#include "basics.h"
+
+enum { MAX_SPANS = 64 };
+
+/* Rows [begin, end) of a loop, and which of its spans that is. */
+typedef struct Span {
+    size_t index, begin, end;
+} Span;
+
+typedef void Job(void *data, Span span);
+
+/* Cuts a loop into 1 to MAX_SPANS spans, runs a job on each, and tells how many there were. A short
+   loop wakes no thread. */
+size_t abut_mpi_run_spans(const abut_world_def *def, size_t count, Job *job, void *data);

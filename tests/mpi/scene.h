@@ -1,0 +1,69 @@
+/* A scene that is spread over the ranks. Each also holds it whole, in a plain world, as the oracle.
+ */
+#pragma once
+
+#include "support/random.h"
+
+#include <abut/mpi.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+
+extern int rank, ranks;
+
+#define CHECK(condition)                                                                           \
+    do {                                                                                           \
+        if (condition) break;                                                                      \
+        fprintf(stderr, "rank %d, line %d: %s\n  %s\n", rank, __LINE__, #condition,                \
+                abut_mpi_last_error());                                                            \
+        MPI_Abort(MPI_COMM_WORLD, 1);                                                              \
+        abort();                                                                                   \
+    } while (0)
+#define CHECK_OK(call) CHECK((call) == ABUT_OK)
+#define CHECK_REFUSED(call, words)                                                                 \
+    CHECK((call) == ABUT_INVALID_ARGUMENT && strstr(abut_mpi_last_error(), words))
+
+enum { COUNT = 900, EXCLUDED = 300 };
+
+typedef enum Partition { SLABS, SCATTERED, ONE_RANK } Partition;
+enum { FLAT = 1, PERIODIC = 2, VARIED = 4, VARIANTS = 8 };
+
+typedef struct Scene {
+    abut_world_def def;
+    double side;
+    abut_geometry *geometry[2];
+    abut_body_def bodies[COUNT];
+    abut_pair excluded[EXCLUDED];
+    int owners[COUNT];
+    Random random;
+    abut_world *whole;
+    abut_mpi_world *shared;
+} Scene;
+
+/* Rising, and far past 32 bits. */
+#define ID_STEP UINT64_C(10000000000001)
+
+/* `room` stretches the space. */
+void build_scene(Scene *scene, int variant, double room);
+void choose_owners(Scene *scene, Partition partition);
+
+/* Adds the bodies of rank `own`, or all if that is negative. */
+void share_scene(Scene *scene, MPI_Comm communicator, int own);
+void destroy_scene(Scene *scene);
+
+/* Detects in both worlds, and compares every bit. */
+const abut_mpi_contacts *check_contacts(abut_world *whole_world, abut_mpi_world *shared,
+                                        const int *owners, abut_mpi_audience audience);
+
+static inline const abut_mpi_contacts *check_scene(Scene *scene, abut_mpi_audience audience) {
+    return check_contacts(scene->whole, scene->shared, scene->owners, audience);
+}
+
+static inline bool same_bytes(const void *a, const void *b, size_t size) {
+    return memcmp(a, b, size) == 0;
+}
+
+void contacts_stay_right_as_bodies_drift_and_turn(Scene *scene);
+void bodies_that_close_in_on_a_border_are_not_missed(Scene *scene);
+void a_floor_that_rises_and_tilts_is_followed(Scene *scene);
+void a_crowd_on_threads_sends_only_poses(Scene *scene);
