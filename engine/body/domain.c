@@ -39,24 +39,3 @@ const char *abut_domain_fault(const Domain *domain, const abut_shape *shape,
                ? NULL
                : "the shape lies more than 1e7 periods from its position";
 }
-
-static inline int32_t move_axis_home(double period, double *low, double *high) {
-    const double min = *low, max = *high, centre = (min + max) / 2;
-    if (period == 0 || !isfinite(centre)) return 0;
-    /* Enough for this move, for the step across the boundary, and for the narrow phase's own shift
-       of the other body. */
-    const double slack = 4 * DBL_EPSILON * (MAX(-min, max) + period);
-    if (centre >= 0 && centre < period) {
-        *low = min - slack, *high = max + slack;
-        return 0;
-    }
-    const double cell = clamp(floor(centre / period), -2 * MAX_PERIODS, 2 * MAX_PERIODS);
-    *low = min - cell * period - slack, *high = max - cell * period + slack;
-    return -(int32_t)cell;
-}
-
-abut_image abut_move_home(const Domain *domain, Bounds *bounds) {
-    return (abut_image){{move_axis_home(domain->period.x, &bounds->min.x, &bounds->max.x),
-                         move_axis_home(domain->period.y, &bounds->min.y, &bounds->max.y),
-                         move_axis_home(domain->period.z, &bounds->min.z, &bounds->max.z)}};
-}

@@ -59,6 +59,27 @@ static inline Vec3 bounds_centre(const Bounds *bounds) {
     return scale(add(bounds->min, bounds->max), 0.5);
 }
 
+static inline int32_t move_axis_home(double period, double *low, double *high) {
+    const double min = *low, max = *high, centre = (min + max) / 2;
+    if (period == 0 || !isfinite(centre)) return 0;
+    /* Enough for this move, for the step across the boundary, and for the narrow phase's own shift
+       of the other body. */
+    const double slack = 4 * DBL_EPSILON * (MAX(-min, max) + period);
+    if (centre >= 0 && centre < period) {
+        *low = min - slack, *high = max + slack;
+        return 0;
+    }
+    const double cell = clamp(floor(centre / period), -2 * MAX_PERIODS, 2 * MAX_PERIODS);
+    *low = min - cell * period - slack, *high = max - cell * period + slack;
+    return -(int32_t)cell;
+}
+
 /* Moves bounds to their home image, a little wider for the rounding of that move, and tells which
    image that was. Infinite bounds stay. */
-abut_image abut_move_home(const Domain *domain, Bounds *bounds);
+static inline abut_image move_home(const Domain *domain, Bounds *bounds) {
+    abut_image image;
+    for (int k = 0; k < 3; k++)
+        image.shift[k] =
+            move_axis_home(domain->period.at[k], &bounds->min.at[k], &bounds->max.at[k]);
+    return image;
+}

@@ -56,8 +56,9 @@ void abut_broad_write_bounds(Broad *broad, const uint32_t *slots, size_t count) 
             for (int k = 0; k < dimensions; k++)
                 bounds[slots[i]].min.at[k] -= growth, bounds[slots[i]].max.at[k] += growth;
         }
-    for (size_t i = 0; broad->domain.periodic && i < count; i++)
-        broad->homes.items[slots[i]] = abut_move_home(&broad->domain, &bounds[slots[i]]);
+    const Domain domain = broad->domain;
+    for (size_t i = 0; domain.periodic && i < count; i++)
+        broad->homes.items[slots[i]] = move_home(&domain, &bounds[slots[i]]);
 }
 
 static void note_change(Broad *broad) {

@@ -2,13 +2,16 @@
    which only visits the nodes along the cell's faces. */
 #include "broad/periodic.h"
 
+#include "simd/cross.h"
+
 #include <stdatomic.h>
 
 enum {
     PARALLEL_ITEMS = 16384, /* a smaller hierarchy is one job */
     TOP_NODES = 256,        /* a larger is cut into at least this many */
     SEAM_BATCH = 256,
-    SEAM_STACK = 15 * MAX_BVH_HEIGHT + 16,
+    SEAM_WIDTH = 8, /* pairs of nodes that are opened together, so that their loads overlap */
+    SEAM_STACK = SEAM_WIDTH * 16 * (MAX_BVH_HEIGHT + 1),
     MERGE_GRAIN = 32768
 };
 
@@ -36,7 +39,7 @@ typedef struct SeamWalk {
     Vec3 offset;
     Box step; /* the offset in the frame, understated and overstated */
     size_t count;
-    uint64_t keys[SEAM_BATCH];
+    abut_pair items[SEAM_BATCH + 16]; /* the shifted and the still, whose fat boxes meet */
 } SeamWalk;
 
 static uint64_t key_of(const Crossing *crossing, uint32_t a, uint32_t b) {
@@ -51,14 +54,33 @@ static abut_pair slots_of(const Crossing *crossing, uint64_t key) {
     return (abut_pair){slot_of(crossing->slots, a), slot_of(crossing->slots, b)};
 }
 
+/* As bounds_overlap, without a branch: it holds for about half of the pairs. */
+static inline bool is_overlap(const Bounds *a, const Bounds *b) {
+    bool overlap = true;
+    for (int k = 0; k < 3; k++)
+        overlap &= (a->min.at[k] <= b->max.at[k]) & (b->min.at[k] <= a->max.at[k]);
+    return overlap;
+}
+
+/* Keeps the walk's pairs whose bounds do overlap. */
 static abut_status hand_in(SeamWalk *walk) {
     Crossing *crossing = walk->crossing;
-    const size_t count = walk->count, start = atomic_fetch_add(&crossing->found, count);
+    uint64_t keys[COUNT_OF(walk->items)];
+    size_t count = 0;
+    for (const abut_pair *pair = walk->items; pair < walk->items + walk->count; pair++) {
+        const Bounds home = box_tree_bounds(crossing->tree, pair->a);
+        const Bounds other = box_tree_bounds(crossing->tree, pair->b);
+        const Bounds moved = {add(home.min, walk->offset), add(home.max, walk->offset)};
+        /* What overlaps without a shift, as a plane's pairs do, is in the tree's own list. */
+        keys[count] = key_of(crossing, pair->a, pair->b);
+        count += is_overlap(&moved, &other) & !is_overlap(&home, &other);
+    }
     walk->count = 0;
+    const size_t start = atomic_fetch_add(&crossing->found, count);
     if (start + count > crossing->room) return abut_refuse_pairs(crossing->limit);
     Keys *found = &crossing->seams->keys;
     if (count > 0 && start + count <= found->capacity)
-        memcpy(found->items + start, walk->keys, count * sizeof *walk->keys);
+        memcpy(found->items + start, keys, count * sizeof *keys);
     return ABUT_OK;
 }
 
@@ -76,57 +98,57 @@ static void aim(SeamWalk *walk, abut_image image) {
     }
 }
 
-/* The lanes of a node that a box meets once it is shifted. */
-static inline unsigned lanes_met(const Node *node, Box box, const Box *step) {
-    for (int k = 0; k < 3; k++) box.min[k] += step->min[k], box.max[k] += step->max[k];
-    return overlapping_lanes(node, &box) & ((1u << node->count) - 1);
+/* Bit 4 i + j: whether lane i of a, once it is shifted, meets lane j of b. */
+static inline unsigned lanes_met(const Node *a, const Node *b, const Box *step) {
+    Cross met = cross_all();
+    for (int k = 0; k < 3; k++) {
+        float min[4], max[4];
+        f4_store(min, f4_add(f4_load(a->min[k]), f4_splat(step->min[k])));
+        f4_store(max, f4_add(f4_load(a->max[k]), f4_splat(step->max[k])));
+        met = cross_overlap(met, min, max, b->min[k], b->max[k]);
+    }
+    return cross_bits(met) & ((1u << 4 * a->count) - 1) & ((1u << b->count) - 1) * 0x1111;
 }
 
-static abut_status confirm(SeamWalk *walk, uint32_t shifted, uint32_t still) {
-    const Crossing *crossing = walk->crossing;
-    const Bounds home = box_tree_bounds(crossing->tree, shifted);
-    const Bounds other = box_tree_bounds(crossing->tree, still);
-    const Bounds moved = {add(home.min, walk->offset), add(home.max, walk->offset)};
-    /* What overlaps without a shift, as a plane's pairs do, is in the tree's own list. */
-    if (!bounds_overlap(&moved, &other) || bounds_overlap(&home, &other)) return ABUT_OK;
-    walk->keys[walk->count++] = key_of(crossing, shifted, still);
-    return walk->count == SEAM_BATCH ? hand_in(walk) : ABUT_OK;
+static inline void prefetch_node(const Node *node) {
+    prefetch(node);
+    prefetch(node->child);
+}
+
+/* Gives the pairs that lie below two nodes. The higher is opened alone, until they are level. */
+static inline size_t open_nodes(const SeamWalk *walk, const Node *a, const Node *b, abut_pair nodes,
+                                abut_pair *below) {
+    unsigned met = lanes_met(a, b, &walk->step);
+    if (a->height > b->height) met = (met | met >> 1 | met >> 2 | met >> 3) & 0x1111;
+    if (a->height < b->height) met = (met | met >> 4 | met >> 8 | met >> 12) & 0xf;
+    size_t count = 0;
+    for (; met; met &= met - 1)
+        below[count++] =
+            (abut_pair){a->height < b->height ? nodes.a : a->child[lowest_bit(met) / 4],
+                        a->height > b->height ? nodes.b : b->child[lowest_bit(met) % 4]};
+    return count;
 }
 
 static abut_status walk_subtree(SeamWalk *walk, uint32_t top) {
     const BoxTree *tree = walk->crossing->tree;
-    const Bvh *shifted = &tree->bvh[walk->crossing->shifted];
-    const Bvh *still = &tree->bvh[walk->crossing->still];
-    const Box step = walk->step;
+    const Node *shifted = tree->bvh[walk->crossing->shifted].nodes.items;
+    const Node *still = tree->bvh[walk->crossing->still].nodes.items;
     abut_pair stack[SEAM_STACK];
-    stack[0] = (abut_pair){top, still->root};
-    for (int depth = 1; depth > 0;) {
-        const abut_pair nodes = stack[--depth];
-        const Node *a = &shifted->nodes.items[nodes.a], *b = &still->nodes.items[nodes.b];
-        /* The higher node is opened alone, until the two are level. */
-        if (a->height < b->height) {
-            for (unsigned lanes = lanes_met(b, node_box(a), &step); lanes; lanes &= lanes - 1)
-                stack[depth++] = (abut_pair){nodes.a, b->child[lowest_bit(lanes)]};
-            continue;
-        }
-        unsigned met = 0;
-        for (int i = 0; i < 4; i++) met |= lanes_met(b, lane_box(a, i), &step) << 4 * i;
-        met &= (1u << 4 * a->count) - 1;
-        if (a->height > b->height) {
-            for (int i = 0; i < 4; i++)
-                if (met >> 4 * i & 15) stack[depth++] = (abut_pair){a->child[i], nodes.b};
-            continue;
-        }
-        for (; met; met &= met - 1) {
-            const abut_pair children = {a->child[lowest_bit(met) / 4],
-                                        b->child[lowest_bit(met) % 4]};
-            if (a->height == 0) {
-                TRY(confirm(walk, children.a, children.b));
+    stack[0] = (abut_pair){top, tree->bvh[walk->crossing->still].root};
+    for (size_t depth = 1; depth > 0;) {
+        abut_pair taken[SEAM_WIDTH];
+        const size_t count = MIN(depth, SEAM_WIDTH);
+        depth -= count;
+        for (size_t i = 0; i < count; i++) taken[i] = stack[depth + i];
+        for (size_t i = 0; i < count; i++) {
+            const Node *a = &shifted[taken[i].a], *b = &still[taken[i].b];
+            if (a->height + b->height > 0) {
+                for (size_t left = open_nodes(walk, a, b, taken[i], stack + depth); left--; depth++)
+                    prefetch_node(&shifted[stack[depth].a]), prefetch_node(&still[stack[depth].b]);
                 continue;
             }
-            prefetch(&shifted->nodes.items[children.a]);
-            prefetch(&still->nodes.items[children.b]);
-            stack[depth++] = children;
+            walk->count += open_nodes(walk, a, b, taken[i], walk->items + walk->count);
+            if (walk->count >= SEAM_BATCH) TRY(hand_in(walk));
         }
     }
     return ABUT_OK;
@@ -141,11 +163,13 @@ static abut_status cross_span(void *data, Span span) {
         const abut_image image = {{code % 3 - 1, code / 3 % 3 - 1, code / 9 - 1}};
         bool exists = code != 13;
         for (int k = 0; k < 3; k++) exists &= !image.shift[k] || crossing->domain->period.at[k] > 0;
+        if (!exists) continue;
         aim(&walk, image);
-        for (size_t i = span.begin; exists && i < span.end; i++)
+        for (size_t i = span.begin; i < span.end; i++)
             TRY(walk_subtree(&walk, crossing->seams->tops.items[i]));
+        if (walk.count > 0) TRY(hand_in(&walk));
     }
-    return hand_in(&walk);
+    return ABUT_OK;
 }
 
 static abut_status cross_layers(Crossing *crossing, Layer shifted, Layer still) {

@@ -77,7 +77,7 @@ static abut_status place_span(void *data, Span span) {
         moved->bounds = turning_bounds(inquiry, &motion);
         Bounds swept = swept_bounds(inquiry, row);
         moved->home = (abut_image){{0}};
-        if (inquiry->domain.periodic) moved->home = abut_move_home(&inquiry->domain, &swept);
+        if (inquiry->domain.periodic) moved->home = move_home(&inquiry->domain, &swept);
         inquiry->hits->boxes.items[row] = frame_box(&inquiry->tree->frame, &swept);
     }
     return ABUT_OK;

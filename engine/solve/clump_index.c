@@ -36,7 +36,7 @@ void abut_index_put(Clump *clump, uint32_t member, double growth) {
             if (domain->period.at[k] > 0 && spare > 0)
                 bounds.min.at[k] += spare / 2, bounds.max.at[k] -= spare / 2;
         }
-        abut_move_home(domain, &bounds);
+        move_home(domain, &bounds);
     }
     clump->tree->bounds[member] = bounds;
     abut_box_tree_place(clump->tree, member, piece->movable ? LAYER_MOVING : LAYER_FIXED);

@@ -7,6 +7,9 @@ enum { SCAN_GRAIN = 8192, FATTEN_GRAIN = 4096, ESCAPEE_BATCH = 64, FRAME_DRAWS =
 /* An edit costs about as much as this many boxes' share of a build. */
 enum { EDIT_COST = 16 };
 
+/* One escape in this many boxes is never a reason to build. */
+enum { FEW_ESCAPES = 1024 };
+
 /* Fixed boxes that stayed put for this many frames are worth a slower, better build. */
 enum { SETTLED_FRAMES = 64 };
 
@@ -100,6 +103,18 @@ static abut_status scan_span(void *data, Span span) {
     return ABUT_OK;
 }
 
+/* In a moving crowd, escapes grow with the age of the fat boxes. A build is due once this frame's
+   would cost more than the mean frame since the last, with that build's own cost counted in. */
+static bool is_build_due(const Upkeep *upkeep, size_t escaped, uint32_t clock) {
+    if (escaped + upkeep->removals > edit_limit(upkeep)) return true;
+    if (!upkeep->forecast.expires || upkeep->members < FEW_ESCAPES ||
+        escaped < upkeep->members / FEW_ESCAPES)
+        return false;
+    const uint64_t age = clock - upkeep->built_at;
+    return forecast_expired(&upkeep->forecast, clock) ||
+           escaped * age > upkeep->edits + edit_limit(upkeep);
+}
+
 /* Puts the touched boxes in the frame, and lists each layer's escapees or marks it stale. */
 static abut_status find_escapees(BoxTree *tree) {
     size_t listed = 0;
@@ -121,10 +136,7 @@ static abut_status find_escapees(BoxTree *tree) {
     for (int layer = 0; layer < 2; layer++) {
         Upkeep *upkeep = &tree->upkeep[layer];
         const size_t escaped = atomic_load(&scan.escaped[layer]);
-        upkeep->stale |= escaped + upkeep->removals > edit_limit(upkeep) ||
-                         (escaped > 0 && upkeep->members >= 64 * EDIT_COST &&
-                          escaped >= upkeep->members / (64 * EDIT_COST) &&
-                          forecast_expired(&upkeep->forecast, tree->clock));
+        upkeep->stale |= is_build_due(upkeep, escaped, tree->clock);
         upkeep->escapees.count = upkeep->stale ? 0 : escaped;
         upkeep->tight = false;
     }
