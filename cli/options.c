@@ -34,7 +34,7 @@ static const struct poptOption shared[] = {
     TAKES("origin", OPTION_ORIGIN, "centre|corner", "what a table's x and y are"),
     TAKES("decimal", OPTION_DECIMAL, "point|comma", "a table's decimal mark, if it is ambiguous"),
     TAKES("svg", OPTION_SVG, "PICTURE", "draw the bodies in this file"),
-    TAKES("threads", OPTION_THREADS, "N", "default: one a core"),
+    TAKES("threads", OPTION_THREADS, "N", "default: OMP_NUM_THREADS, or one for each core"),
     TAKES("max-pairs", OPTION_MAX_PAIRS, "N", "the limit on overlapping bounds (default: 2^24 plus 64 a body)"),
     {"help", 'h', POPT_ARG_NONE, NULL, OPTION_HELP, "show this", NULL},
     POPT_TABLEEND};

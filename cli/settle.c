@@ -69,7 +69,7 @@ static bool correct(Job *job, double *slop) {
     abut_correct_report report;
     if (!succeeded(job, abut_world_correct(job->world, &def, &report))) return false;
     *slop = report.slop;
-    summarise(job, report.moved, report.passes);
+    summarise(job, report.moved_count, report.passes);
     if (report.overlaps) {
         APPEND(&job->summary, "%zu %s deeper than the slop of %g (deepest %g)", report.overlaps,
                plural(report.overlaps, "overlap is", "overlaps are"), report.slop, report.depth);

@@ -100,10 +100,10 @@ static void put_json(FILE *out, const Document *document, abut_pair pair,
         put_step_json(out, &trace->steps[i], dimensions);
     }
     if (manifold->point_count == 0) {
-        fputs("],\n \"contact\": null}\n", out);
+        fputs("],\n \"manifold\": null}\n", out);
         return;
     }
-    fputs("],\n \"contact\": {", out);
+    fputs("],\n \"manifold\": {", out);
     contact_write_members(out, dimensions, manifold->normal, manifold->distance, manifold->points,
                           (size_t)manifold->point_count);
     fputs("}}\n", out);

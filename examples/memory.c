@@ -98,7 +98,7 @@ int main(int argc, char **argv) {
     if (!gas.min) return fprintf(stderr, "usage: %s [a count that fits in memory]\n", argv[0]) != 0;
     gas.max = gas.min + gas.count;
     const abut_shape ball = abut_sphere(0.5);
-    printf("| what | pairs or contacts a body | bytes a body |\n|---|---|---|\n");
+    printf("| what | pairs or contacts per body | bytes per body |\n|---|---|---|\n");
     measure_tree(gas);
     measure_world("world of spheres, without points", gas, ball, 0, false);
     measure_world("with points", gas, ball, ABUT_REPORT_POINTS, false);

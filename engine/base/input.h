@@ -7,7 +7,8 @@
 #include <string.h>
 
 /* Copies a def that starts with its size over `def`, which holds this version's defaults, so that
-   fields newer than the host's header keep them. */
+   fields newer than the host's header keep them. A new field must start at or past the old def's
+   size, never in its trailing padding. */
 abut_status abut_read_def(const char *name, const void *given, void *def, size_t size);
 
 abut_status abut_check_dimensions(int dimensions);

@@ -111,6 +111,13 @@ static void against_each_other(Asker *asker, const Node *group, const Node *grou
     }
 }
 
+static inline Transform trial_transform(const Inquiry *inquiry, size_t row, uint32_t slot) {
+    Transform transform = row_transform(inquiry, row);
+    if (!inquiry->rotations.rows)
+        transform.rotation = inquiry->broad->bodies->transforms[slot].rotation;
+    return transform;
+}
+
 /* Places up to four more of a trial's bodies, and gives the next one. A lane holds all that is
    within the limit of its body. */
 static size_t place_group(const Asker *asker, size_t trial, size_t next, Placement *placements,
@@ -120,7 +127,8 @@ static size_t place_group(const Asker *asker, size_t trial, size_t next, Placeme
     for (; next < inquiry->moved_count && group->count < 4; next++) {
         Placement *moved = &placements[next];
         if (!takes_part(asker, moved->slot)) continue;
-        moved->transform = row_transform(inquiry, trial * inquiry->moved_count + next);
+        moved->transform =
+            trial_transform(inquiry, trial * inquiry->moved_count + next, moved->slot);
         moved->bounds = abut_shape_bounds(&inquiry->broad->bodies->shapes[moved->slot],
                                           &moved->transform, inquiry->dimensions);
         const Bounds reach = widened(moved->bounds, MAX(asker->limit, 0) * (1 + 0x1p-20));
@@ -163,8 +171,9 @@ static abut_status ask_trial(Asker *asker, size_t row) {
 static abut_status check_fit(const Inquiry *inquiry) {
     const size_t count = inquiry->moved_count;
     for (size_t row = 0; row < inquiry->count * count; row++) {
-        const abut_shape *shape = &inquiry->broad->bodies->shapes[moved_slot(inquiry, row % count)];
-        const Transform transform = row_transform(inquiry, row);
+        const uint32_t slot = moved_slot(inquiry, row % count);
+        const abut_shape *shape = &inquiry->broad->bodies->shapes[slot];
+        const Transform transform = trial_transform(inquiry, row, slot);
         const char *fault =
             abut_domain_fault(&inquiry->domain, shape, &transform, 0, inquiry->dimensions);
         if (fault) return INVALID("rotations, row %zu: %s", row, fault);

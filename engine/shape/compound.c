@@ -46,7 +46,7 @@ static const char *child_fault(const abut_child *child, int dimensions) {
     if (fault) return fault;
     if (child->shape.type == ABUT_SHAPE_PLANE) return "a plane cannot be a child";
     if (is_concave(&child->shape) && !compound_of(&child->shape))
-        return "a mesh, concave polygon or height field cannot be a child; make it a body";
+        return "a mesh, outline or height field cannot be a child; make it a body";
     return abut_pose_fault(&child->pose, dimensions);
 }
 
@@ -90,7 +90,7 @@ static void append_child(Compound *compound, abut_child child) {
     compound->curved |= is_curved(&child.shape);
     if (has_geometry(&child.shape)) abut_geometry_retain(child.shape.geometry);
     compound->transforms[compound->parts.count] = transform;
-    compound->children[compound->parts.count++] = child;
+    compound->children[compound->parts.count++] = (abut_child){child.shape, child.pose};
 }
 
 static Bounds child_bounds(const Parts *parts, uint32_t index) {

@@ -168,15 +168,15 @@ abut_status abut_mesh_create(const abut_mesh_def *def, abut_geometry **mesh) {
     return make_mesh(&read, false, mesh);
 }
 
-abut_status abut_polygon_create(size_t count, abut_view points, const abut_allocator *allocator,
-                                abut_geometry **polygon) {
-    REQUIRE(polygon);
+abut_status abut_outline_create(size_t count, abut_view points, abut_mesh_mode mode,
+                                const abut_allocator *allocator, abut_geometry **outline) {
+    REQUIRE(outline);
     if (count < 3) return INVALID("count is %zu: an outline needs three points", count);
-    abut_mesh_def def = {.dimensions = 2, .point_count = count, .points = points};
+    abut_mesh_def def = {.dimensions = 2, .mode = mode, .point_count = count, .points = points};
     def.part_count = count;
     TRY(abut_read_allocator(allocator, &def.allocator));
     TRY(check_mesh_def(&def));
-    return make_mesh(&def, true, polygon);
+    return make_mesh(&def, true, outline);
 }
 
 abut_status abut_mesh_get(const abut_geometry *mesh, abut_mesh_data *data) {

@@ -92,6 +92,7 @@ static const char *geometry_fault(const abut_shape *shape, int dimensions) {
 const char *abut_shape_fault(const abut_shape *shape, int dimensions) {
     static const Faults size_faults[] = VECTOR_FAULTS("size "),
                         radii_faults[] = VECTOR_FAULTS("radius ");
+    if (shape->reserved) return "the shape's reserved field is not 0; make it with a function";
     switch (shape->type) {
     case ABUT_SHAPE_SPHERE:
         return sizes_fault(&shape->radius, 1, round_faults);

@@ -348,7 +348,7 @@ abut_status abut_correct(Corrector *corrector, Broad *broad, const Bounds *walls
     if (status != ABUT_OK) undo(&correction);
     abut_parallel_for(runtime, atomic_load(&correction.moved), SLOT_GRAIN, finish_span,
                       &correction);
-    result.moved = atomic_load(&correction.tally);
+    result.moved_count = atomic_load(&correction.tally);
     if (status == ABUT_OK && report) *report = result;
     return status;
 }

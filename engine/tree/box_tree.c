@@ -132,11 +132,11 @@ void abut_box_tree_place(BoxTree *tree, uint32_t slot, Layer layer) {
 
 static void describe_node(const BoxTree *tree, const Node *node, abut_node *described) {
     const Box box = node_box(node);
+    *described = (abut_node){.height = node->height};
     for (int k = 0; k < 3; k++) {
         described->min[k] = box.min[k] / tree->frame.scale + tree->frame.origin.at[k];
         described->max[k] = box.max[k] / tree->frame.scale + tree->frame.origin.at[k];
     }
-    described->height = node->height;
 }
 
 size_t abut_box_tree_nodes(const BoxTree *tree, size_t capacity, abut_node *nodes) {

@@ -32,7 +32,7 @@ static abut_status check_settle_def(const abut_settle_def *def) {
     TRY(check_length("snap", def->snap));
     if (def->snap_point != ABUT_SNAP_CENTRE && def->snap_point != ABUT_SNAP_CORNER)
         return INVALID("def: snap_point is %d, which is no abut_snap_point", (int)def->snap_point);
-    if (!def->ids && def->id_count > 0)
+    if (!def->ids && def->id_count > 0 && def->id_count != SIZE_MAX)
         return INVALID("def: ids is null, and id_count is %zu", def->id_count);
     return ABUT_OK;
 }
@@ -53,7 +53,7 @@ abut_status abut_world_settle(abut_world *world, const abut_settle_def *given,
     TRY(check_settle_def(&def));
     TRY(check_spacing(world, &def.slop, def.gap));
     Batch batch = {NULL, slot_count(&world->bodies)};
-    if (def.ids) TRY(find_batch(world, def.id_count, def.ids, &batch));
+    if (def.ids || def.id_count == 0) TRY(find_batch(world, def.id_count, def.ids, &batch));
 
     const Rules rules = {
         &world->broad, &world->bodies, world->def.dimensions, world->walls,   def.slop,

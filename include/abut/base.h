@@ -1,4 +1,8 @@
-/* What every part of the API shares: statuses, views of the host's arrays, memory and threads. */
+/* What every part of the API shares: statuses, views of the host's arrays, memory and threads.
+
+   The API grows without breaking its users. A def starts with its size, so take it from its
+   defaults function. Leave `reserved` fields at 0. Enums may gain values, and a
+   struct that the library hands out by pointer may gain fields at its end. */
 #ifndef ABUT_BASE_H
 #define ABUT_BASE_H
 

@@ -44,8 +44,8 @@ typedef struct abut_manifold {
 
 /* The contact of two shapes that are at most `margin` apart, with the very bits that a world gives.
    The margin is 0 or more, and may be INFINITY. Shapes that are further apart give no points, a
-   zero normal and an infinite distance. A concave pair gives its deepest contact. Refuses a bad
-   shape, pose or margin. */
+   zero normal and an infinite distance. A concave pair gives its deepest contact, and alone can run
+   out of memory. Refuses a bad shape, pose or margin. */
 ABUT_API abut_status abut_collide(int dimensions, const abut_shape *a, const abut_pose *pose_a,
                                   const abut_shape *b, const abut_pose *pose_b, double margin,
                                   abut_manifold *manifold);

@@ -14,7 +14,7 @@
 extern "C" {
 #endif
 
-/* More points, triangles, edges or children in one geometry give ABUT_LIMIT_EXCEEDED. */
+/* More points, triangles, edges or children in one of these give ABUT_LIMIT_EXCEEDED. */
 #define ABUT_MAX_PARTS (UINT32_C(1) << 28)
 
 /* What a closed mesh stands for. One that is open has no inside, and is a surface in any mode. */
@@ -50,10 +50,10 @@ static inline abut_mesh_def abut_mesh_defaults(void) {
    not finite and an index past the points. */
 ABUT_API abut_status abut_mesh_create(const abut_mesh_def *def, abut_geometry **mesh);
 
-/* Makes a solid 2D mesh from three or more points in order round an outline, either way. Part i is
-   the edge from point i to the next. */
-ABUT_API abut_status abut_polygon_create(size_t count, abut_view points,
-                                         const abut_allocator *allocator, abut_geometry **polygon);
+/* Makes a 2D mesh from three or more points in order round a polygon, either way, which may be
+   concave. Part i is the edge from point i to the next. */
+ABUT_API abut_status abut_outline_create(size_t count, abut_view points, abut_mesh_mode mode,
+                                         const abut_allocator *allocator, abut_geometry **outline);
 
 /* A mesh as it was given. The arrays last as long as the geometry. */
 typedef struct abut_mesh_data {
@@ -102,6 +102,7 @@ ABUT_API abut_status abut_height_field_get(const abut_geometry *field, abut_heig
 typedef struct abut_child {
     abut_shape shape;
     abut_pose pose; /* in the compound's frame */
+    uint64_t reserved[2];
 } abut_child;
 
 /* Makes the union of one or more convex shapes, and takes its own reference to their geometry. A

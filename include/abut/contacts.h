@@ -83,7 +83,7 @@ ABUT_API abut_status abut_world_detect(abut_world *world, const abut_contacts **
 typedef struct abut_history_record {
     uint32_t a, b;
     abut_parts parts;
-    uint64_t track;   /* unless 0, a contact of the pair on this track carries on from this one */
+    uint64_t track;   /* unless 0, names a concave contact, which keeps it as its parts change */
     uint32_t removed; /* 1 if one of the two bodies has been removed since */
     uint32_t reserved;
 } abut_history_record;

@@ -23,11 +23,11 @@ static inline abut_correct_def abut_correct_defaults(void) {
 }
 
 typedef struct abut_correct_report {
-    size_t passes;   /* those that moved something */
-    size_t moved;    /* bodies that are not where they were */
-    size_t overlaps; /* pairs that are still deeper than the slop */
-    double depth;    /* of the deepest overlap that is left; 0 if there is none */
-    double slop;     /* as given, or the default */
+    size_t passes;      /* those that moved something */
+    size_t moved_count; /* bodies that are not where they were */
+    size_t overlaps;    /* pairs that are still deeper than the slop */
+    double depth;       /* of the deepest overlap that is left; 0 if there is none */
+    double slop;        /* as given, or the default */
     uint64_t reserved[5];
 } abut_correct_report;
 

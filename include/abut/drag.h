@@ -15,7 +15,7 @@ extern "C" {
 
 typedef struct abut_drag_def {
     size_t size;      /* set by abut_drag_defaults */
-    double slop, gap; /* as for a settle, but the slop is 0 by default */
+    double slop, gap; /* as for a settle, but the slop is 0 unless set */
     bool spring_back; /* whether pushed bodies return once the dragged ones have left */
 } abut_drag_def;
 
@@ -26,7 +26,8 @@ static inline abut_drag_def abut_drag_defaults(void) {
 
 /* Takes hold of one body or several, which move as one, also if they are anchored. Nothing moves
    yet. Null ids mean 0..count-1, and the def may be null. Fails with ABUT_INVALID_ARGUMENT for a
-   bad def, an unknown or repeated id, a plane or a container, or while another drag is open. */
+   bad def, a count of 0, an unknown or repeated id, a plane or a container, or while another drag
+   is open. */
 ABUT_API abut_status abut_world_begin_drag(abut_world *world, size_t count, const uint32_t *ids,
                                            const abut_drag_def *def);
 

@@ -28,7 +28,8 @@ extern "C" {
 
 /* What a call found, as columns with an entry a hit. Query i has the hits from offsets[i] up to
    offsets[i + 1]. A column that the call does not fill is null. The columns last until the next
-   call that succeeds with the same hits. */
+   call that succeeds with the same hits. Only abut_hits_create makes one: never declare or copy it.
+ */
 typedef struct abut_hits {
     size_t query_count;
     size_t count;
@@ -144,7 +145,8 @@ ABUT_API abut_status abut_world_cast_shapes(const abut_world *world, const abut_
 /* Trial poses: query i puts body ids[j] at the pose in row i * body_count + j, without changing
    the world. Null ids mean 0..body_count-1. Those bodies are checked against the others and each
    other, under the world's filters as well as the def's: so two anchored bodies do not meet unless
-   the world has anchored_pairs. Refuses a repeated id.
+   the world has anchored_pairs. With null rotations, the bodies stay turned as they are. Refuses a
+   repeated id.
 
    A trial in which anything overlaps or touches gets one hit, as with ABUT_ANY. */
 ABUT_API abut_status abut_world_trial_overlaps(const abut_world *world, const abut_query_def *def,

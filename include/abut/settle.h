@@ -27,11 +27,12 @@ typedef struct abut_settle_def {
     double snap;
     abut_snap_point snap_point;
 
-    /* How often a clump, a group of unsettled bodies that are near each other, is pushed apart.
-       Those that still overlap then go to the nearest free spots. */
+    /* The most passes that push one clump apart. A clump is a group of unsettled bodies that are
+       near each other. Those that still overlap then go to the nearest free spots. */
     uint32_t max_passes;
 
-    /* Unless null, only these bodies are settled, and those that they come to push. */
+    /* Only these bodies are settled, and those that they come to push. A count of 0 means none;
+       null ids with SIZE_MAX, the default, mean all. */
     const uint32_t *ids;
     size_t id_count;
 
@@ -40,7 +41,8 @@ typedef struct abut_settle_def {
 } abut_settle_def;
 
 static inline abut_settle_def abut_settle_defaults(void) {
-    abut_settle_def def = {sizeof def, -1, 0, 0, ABUT_SNAP_CENTRE, 3000, NULL, 0, NULL, NULL};
+    abut_settle_def def = {sizeof def, -1,   0,        0,    ABUT_SNAP_CENTRE,
+                           3000,       NULL, SIZE_MAX, NULL, NULL};
     return def;
 }
 
@@ -56,7 +58,7 @@ typedef struct abut_settle_report {
     const abut_moves *moves;
 
     /* By rising id, the bodies that still overlap by more than the slop, anchored ones included, or
-       that do not fit the walls. None means that the settle succeeded. */
+       that do not fit the walls. Unless it was cancelled, none means that the settle succeeded. */
     size_t overlapping_count;
     const uint32_t *overlapping;
 

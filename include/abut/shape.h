@@ -34,7 +34,8 @@ typedef enum abut_shape_type {
 
 typedef struct abut_geometry abut_geometry;
 
-/* A type uses the fields that are named as the parameters of the function that makes it. */
+/* The functions below make one. A box has a size, an ellipsoid radii, and a plane a normal and an
+   offset; the other primitives have a radius, and any length. Unused fields are 0. */
 typedef struct abut_shape {
     abut_shape_type type;
     uint32_t reserved;
@@ -86,7 +87,8 @@ ABUT_API int abut_geometry_dimensions(const abut_geometry *geometry);
 
 /* Makes the convex hull of one or more points, which the caller releases: a convex polygon in 2D.
    Points are used where they are, in any order, and may be repeated, flat or collinear. A null
-   allocator means malloc; any other must outlive the hull. Refuses a point that is not finite. */
+   allocator means malloc; any other must outlive the hull. Refuses a point that is not finite,
+   and more than 2^24 of them with ABUT_LIMIT_EXCEEDED. */
 ABUT_API abut_status abut_hull_create(int dimensions, size_t count, abut_view points,
                                       const abut_allocator *allocator, abut_geometry **hull);
 

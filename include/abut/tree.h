@@ -18,7 +18,7 @@ typedef struct abut_tree abut_tree;
 typedef struct abut_tree_def {
     size_t size;      /* set by abut_tree_defaults */
     int dimensions;   /* 2 or 3 */
-    int threads;      /* 0: OpenMP's default; with a pool, how many threads it has */
+    int threads;      /* up to 1,024; 0: OpenMP's default; with a pool, how many it has */
     uint32_t max_id;  /* a higher id is refused */
     size_t max_pairs; /* more pairs are refused; 0: 2^24 plus 64 a box */
     abut_allocator allocator;
@@ -76,6 +76,7 @@ typedef struct abut_node {
     double min[3], max[3];
     uint32_t parent; /* an index into the same list; a root has its own */
     uint32_t height;
+    uint32_t reserved[6];
 } abut_node;
 
 /* Sets count to the number of nodes, and writes the first `capacity` of them, parents before

@@ -1,9 +1,9 @@
 /* Bodies under the host's ids: shapes with poses, masses and filters.
 
    A function that takes a const world may run on many threads at once. Any other needs the world to
-   itself. Null ids mean 0..count-1. Every call refuses an unknown id, one that changes bodies also
-   a repeated id, and a batch with one bad row changes nothing. Lengths are in any one unit, and a
-   row of positions or bounds has as many numbers as the world has dimensions. */
+   itself. Null ids mean 0..count-1. Every call refuses an unknown id, and those that change bodies
+   refuse a repeated one. A batch with one bad row changes nothing. Lengths are in any one unit, and
+   a row of positions or bounds has as many numbers as the world has dimensions. */
 #ifndef ABUT_WORLD_H
 #define ABUT_WORLD_H
 
@@ -35,7 +35,7 @@ typedef struct abut_walls {
 typedef struct abut_world_def {
     size_t size;      /* set by abut_world_defaults */
     int dimensions;   /* 2 or 3; in 2D every z below is ignored */
-    int threads;      /* 0: OpenMP's default; with a pool, how many threads it has */
+    int threads;      /* up to 1,024; 0: OpenMP's default; with a pool, how many it has */
     double margin;    /* a pair is in contact up to this distance plus both bodies' own margins */
     double period[3]; /* space repeats from 0 to this length; 0: not on this axis */
     abut_walls walls; /* open by default, and always on a periodic axis */
@@ -69,8 +69,8 @@ ABUT_API abut_status abut_world_get_def(const abut_world *world, abut_world_def 
 
 /* Changes any settings but the dimensions and the allocator, at any time. Refuses a max_id below an
    id in use, and a period that some body does not fit: on a periodic axis a body and its margins
-   must be narrower than half the period, and a plane must run along it. Calls that change bodies
-   refuse the same. */
+   must be narrower than half the period, it must lie within 1e9 periods of the origin, and a plane
+   must run along it. Calls that change bodies refuse the same. */
 ABUT_API abut_status abut_world_set_def(abut_world *world, const abut_world_def *def);
 
 typedef struct abut_body_def {
@@ -84,7 +84,7 @@ typedef struct abut_body_def {
     int32_t priority;    /* a body of lower priority takes the whole of a correction */
     uint32_t actor;      /* unless 0, the bodies that share it are parts of one thing */
     bool self_collision; /* two parts of an actor can be in contact only if both have this */
-    bool anchored;       /* only the host moves it; a plane or a container always is */
+    bool anchored;       /* only the host moves it; being a plane or a container sets it */
     bool enabled;        /* without it, the body takes part in nothing */
     bool sensor;         /* its contacts are reported, and never corrected */
 } abut_body_def;
@@ -126,13 +126,14 @@ ABUT_API abut_status abut_world_get_bodies(const abut_world *world, size_t count
                                            const uint32_t *ids, abut_body_def *bodies);
 
 /* A row of rotations is a quaternion x, y, z, w within 1e-3 of unit length, or in 2D an angle.
-   Either view may have null rows, and is then left out. */
+   One of the two views may have null rows, and is then left out. */
 ABUT_API abut_status abut_world_set_poses(abut_world *world, size_t count, const uint32_t *ids,
                                           abut_view positions, abut_view rotations);
 ABUT_API abut_status abut_world_get_poses(const abut_world *world, size_t count,
                                           const uint32_t *ids, abut_out_view positions,
                                           abut_out_view rotations);
 
+/* Leaves all else as it is, so a body that was a plane stays anchored. */
 ABUT_API abut_status abut_world_set_shapes(abut_world *world, size_t count, const uint32_t *ids,
                                            const abut_shape *shapes);
 
@@ -171,7 +172,8 @@ ABUT_API abut_status abut_world_get_excluded(const abut_world *world, const abut
                                              size_t *count);
 
 /* The broad overlaps, sorted: the pairs whose bounds and margins meet, and that no filter drops.
-   The list is the world's, and lasts until the next call that takes the world as non-const. */
+   The list is the world's, and lasts until the next call that takes the world as non-const. Stops
+   early with ABUT_LIMIT_EXCEEDED past the def's max_pairs. */
 ABUT_API abut_status abut_world_pairs(abut_world *world, const abut_pair **pairs, size_t *count);
 
 /* As abut_tree_nodes. Anchored bodies have a root of their own. */

@@ -33,8 +33,8 @@ Test(command, a_trace_shows_each_step) {
     json_t *trace = printed("abut detect " SHAPES " --trace crate,gem --json");
     CHECK_TEXT(json_string_value(at(trace, "steps/0/kind")), "gjk");
     CHECK_TEXT(json_string_value(at(trace, "method")), "epa");
-    CHECK_NEAR(number_at(trace, "contact/distance"), -0.25, 1e-9);
-    CHECK(json_is_null(at(printed("abut detect " SHAPES " --trace 0,2 --json"), "contact")),
+    CHECK_NEAR(number_at(trace, "manifold/distance"), -0.25, 1e-9);
+    CHECK(json_is_null(at(printed("abut detect " SHAPES " --trace 0,2 --json"), "manifold")),
           "apart");
     CHECK_HOLDS(done("abut detect " SHAPES " --trace 1,6").out, "step 1, GJK");
     refused("abut detect " SHAPES " --trace 1,7", "unknown id \"7\"");

@@ -12,7 +12,7 @@ static void refuse_numbers(abut_view bad, const char *cause) {
     abut_mesh_def mesh = abut_mesh_defaults();
     mesh.point_count = 3, mesh.points = bad, mesh.part_count = 1;
     REFUSES(abut_hull_create(3, 3, bad, NULL, &made), "points", cause);
-    REFUSES(abut_polygon_create(3, bad, NULL, &made), "points", cause);
+    REFUSES(abut_outline_create(3, bad, ABUT_MESH_SOLID, NULL, &made), "points", cause);
     REFUSES(abut_mesh_create(&mesh, &made), "points", cause);
     REFUSES(abut_tree_set(tree, 3, NULL, bad, high), "min", cause);
     REFUSES(abut_tree_set(tree, 3, (uint32_t[]){500, 1, 501}, low, bad), "max", cause);

@@ -238,7 +238,7 @@ void tour_correct(Tour *tour) {
     furnish_world(tour);
     abut_correct_report report;
     CALL(tour, abut_world_correct(tour->world, NULL, &report));
-    expect(report.moved > 0, "the correction", "it moved nothing");
+    expect(report.moved_count > 0, "the correction", "it moved nothing");
     note(&tour->hash, &report, sizeof report);
     note_state(tour);
 }
@@ -262,7 +262,7 @@ void tour_settle(Tour *tour) {
     abut_settle_def def = abut_settle_defaults();
     def.max_passes = 2, def.ids = tour->ids, def.id_count = 8; /* so few end in free spots */
     settle(tour, &def);
-    def.max_passes = 40, def.ids = NULL, def.id_count = 0;
+    def.max_passes = 40, def.ids = NULL, def.id_count = SIZE_MAX;
     settle(tour, &def);
     def.gap = 0.05, def.snap = 0.25;
     if (tour->plan.cast == CAST_CARDS) settle(tour, &def);

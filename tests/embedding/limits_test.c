@@ -139,7 +139,7 @@ Test(limits, a_count_past_all_memory) {
         abut_tree_remove(tour.tree, SIZE_MAX, NULL),
         abut_tree_cast_rays(tour.tree, NULL, SIZE_MAX, at, at, 1, tour.hits),
         abut_hull_create(3, SIZE_MAX, at, NULL, &made),
-        abut_polygon_create(SIZE_MAX, at, NULL, &made),
+        abut_outline_create(SIZE_MAX, at, ABUT_MESH_SOLID, NULL, &made),
         abut_height_field_create(&field, &made),
         abut_world_add(tour.world, SIZE_MAX, NULL, tour.bodies),
         abut_world_set_poses(tour.world, SIZE_MAX, NULL, at, NO_ROWS),

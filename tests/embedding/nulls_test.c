@@ -111,7 +111,7 @@ Test(nulls, geometry) {
     NEEDS("geometry", abut_support_create(&support, NULL));
     NEEDS("def", abut_mesh_create(NULL, &made));
     NEEDS("mesh", abut_mesh_create(&mesh, NULL));
-    NEEDS("polygon", abut_polygon_create(3, low, NULL, NULL));
+    NEEDS("outline", abut_outline_create(3, low, ABUT_MESH_SOLID, NULL, NULL));
     NEEDS("mesh", abut_mesh_get(NULL, &(abut_mesh_data){0}));
     NEEDS("data", abut_mesh_get(own[MESH], NULL));
     NEEDS("def", abut_height_field_create(NULL, &made));
@@ -235,7 +235,7 @@ Test(settings, integers_out_of_range) {
     REFUSES(abut_world_get_ids(world, 19, tour.ids), "capacity", "");
     REFUSES(abut_world_cast_rays(world, NULL, 1, low, low, 0, hits), "keep", "");
     REFUSES(abut_hull_create(3, 0, low, NULL, &made), "count", "");
-    REFUSES(abut_polygon_create(2, low, NULL, &made), "count", "");
+    REFUSES(abut_outline_create(2, low, ABUT_MESH_SOLID, NULL, &made), "count", "");
     REFUSES(abut_compound_create(3, 0, &child, NULL, &made), "count", "");
     REFUSES(abut_world_begin_drag(world, 0, NULL, NULL), "count", "");
 }
@@ -248,7 +248,7 @@ Test(settings, an_allocator_or_pool_that_is_half_given) {
     SPOILT(world, pool, (abut_pool){run_in_turn}, abut_world_create(&def, &world));
     REFUSES(abut_hits_create(&half, &hits), "allocator", "");
     REFUSES(abut_hull_create(3, 3, low, &half, &made), "allocator", "");
-    REFUSES(abut_polygon_create(3, low, &half, &made), "allocator", "");
+    REFUSES(abut_outline_create(3, low, ABUT_MESH_SOLID, &half, &made), "allocator", "");
     REFUSES(abut_compound_create(3, 1, &child, &half, &made), "allocator", "");
 }
 

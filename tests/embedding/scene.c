@@ -52,7 +52,7 @@ static void make_ground(Tour *tour) {
     def.columns = def.rows = 4, def.heights = abut_f64(tour->ways, 0), def.allocator = allocator;
     def.spacing[0] = def.spacing[1] = side / 3;
     CALL(tour, tour->plan.dimensions == 2
-                   ? abut_polygon_create(5, rows_of(*outline), &allocator, ground)
+                   ? abut_outline_create(5, rows_of(*outline), ABUT_MESH_SOLID, &allocator, ground)
                    : abut_height_field_create(&def, ground));
 }
 

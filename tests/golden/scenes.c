@@ -100,7 +100,8 @@ static void make_concave_geometries(Geometries *made, Random *random, Recipe rec
     static const uint32_t triangles[] = {0, 1, 4, 1, 2, 4, 2, 3, 4, 3, 0, 4,
                                          1, 0, 5, 2, 1, 5, 3, 2, 5, 0, 3, 5};
     if (recipe.dimensions == 2) {
-        require(abut_polygon_create(4, abut_f64(points[0], ROW), NULL, &made->mesh));
+        require(
+            abut_outline_create(4, abut_f64(points[0], ROW), ABUT_MESH_SOLID, NULL, &made->mesh));
         return;
     }
     abut_mesh_def mesh = abut_mesh_defaults();

@@ -160,7 +160,7 @@ void hash_corrected(Hash *hash, const Route *route, int dimensions) {
         require(abut_world_correct(world, NULL, &report));
         hash_positions(hash, world);
         hash_doubles(hash, &report.depth, 1);
-        hash->items += report.moved;
+        hash->items += report.moved_count;
         abut_world_destroy(world);
     }
 }

@@ -125,6 +125,18 @@ Test(trial, many_bodies_agree_with_brute_force_while_one_is_ignored) {
     abut_world_destroy(world);
 }
 
+Test(trial, without_rotations_a_body_stays_turned) {
+    const abut_pose upright = {.angle = acos(0)};
+    abut_world *world = world_of_one(2, abut_box(10, 1, 0), upright);
+    add_body(world, abut_sphere(1), abut_pose_at(20, 0, 0));
+    abut_hits *hits = new_hits();
+    CHECK_OK(abut_world_trial_clearances(world, NULL, 1, NULL, 1, abut_f64((double[]){16, 0}, 0),
+                                         abut_f64(NULL, 0), hits));
+    CHECK(fabs(hits->distances[0] - 2.5) < 1e-12, "the clearance is %g", hits->distances[0]);
+    abut_hits_destroy(hits);
+    abut_world_destroy(world);
+}
+
 Test(trial, a_moved_body_leaves_its_old_place_and_keeps_its_filter) {
     abut_world *world = world_of_one(2, abut_sphere(1), abut_pose_at(0, 0, 0));
     add_body(world, abut_sphere(1), abut_pose_at(10, 0, 0));

@@ -94,8 +94,14 @@ Test(concave, bad_input_is_refused_by_row_and_cause) {
     CHECK_FAILS(abut_mesh_create(&def, &made), ABUT_INVALID_ARGUMENT, "part_count is 0");
 
     const double numbers[6] = {0, 0, 1, NAN, 1, 1};
-    CHECK_FAILS(abut_polygon_create(3, abut_f64(numbers, 0), NULL, &made), ABUT_INVALID_ARGUMENT,
-                "points, row 1: y is NaN");
+    CHECK_FAILS(abut_outline_create(3, abut_f64(numbers, 0), ABUT_MESH_SOLID, NULL, &made),
+                ABUT_INVALID_ARGUMENT, "points, row 1: y is NaN");
+    CHECK_FAILS(abut_outline_create(3, abut_f64(numbers, 0), (abut_mesh_mode)3, NULL, &made),
+                ABUT_INVALID_ARGUMENT, "mode");
+    abut_child scribbled = {abut_sphere(1), ORIGIN};
+    scribbled.shape.reserved = 1;
+    CHECK_FAILS(abut_compound_create(3, 1, &scribbled, NULL, &made), ABUT_INVALID_ARGUMENT,
+                "reserved");
     abut_height_field_def field = field_def(numbers);
     CHECK_FAILS(abut_height_field_create(&field, &made), ABUT_INVALID_ARGUMENT, "heights, row 3");
     field.spacing[0] = 0;

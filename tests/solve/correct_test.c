@@ -23,7 +23,7 @@ static void check_cards(abut_world *world, double first, double second) {
 Test(correct, two_cards_share_the_move) {
     abut_world *world = two_cards(reporting_def(2), 40);
     const abut_correct_report report = correct(world, 1, -1, 0.9);
-    cr_assert(report.slop == 0.5 && report.passes == 1 && report.moved == 2 &&
+    cr_assert(report.slop == 0.5 && report.passes == 1 && report.moved_count == 2 &&
               report.overlaps == 1);
     CHECK_NEAR(report.depth, 1.45, 1e-12);
     check_cards(world, -4.275, 44.275);
@@ -63,10 +63,11 @@ Test(correct, cards_edge_to_edge_and_flush_with_the_walls_stay_put) {
     def.walls = (abut_walls){{-25, -25}, {75, 25}};
     abut_world *world = two_cards(def, 50);
     const abut_correct_report report = correct(world, 3, 0, 1);
-    cr_assert(report.moved == 0 && report.passes == 0 && report.overlaps == 0 && report.depth == 0);
+    cr_assert(report.moved_count == 0 && report.passes == 0 && report.overlaps == 0 &&
+              report.depth == 0);
     move_body(world, 1, 500, 7, 0);
-    cr_assert_eq(correct(world, 0, 0, 1).moved, 0);
-    cr_assert_eq(correct(world, 1, 0, 1).moved, 1);
+    cr_assert_eq(correct(world, 0, 0, 1).moved_count, 0);
+    cr_assert_eq(correct(world, 1, 0, 1).moved_count, 1);
     cr_assert_eq(body_of(world, 1).pose.position[1], 0);
     check_cards(world, 0, 50);
 }
@@ -135,7 +136,7 @@ Test(correct, follows_the_sorted_order_at_current_positions) {
         }
         Snapshot expected = take_snapshot(world);
         for (int pass = 0; pass < 3; pass++) pass_by_brute_force(&expected, 0.01);
-        cr_assert_gt(correct(world, 3, 0.01, 0.9).moved, 50);
+        cr_assert_gt(correct(world, 3, 0.01, 0.9).moved_count, 50);
         for (size_t i = 0; i < expected.count; i++)
             for (int k = 0; k < 3; k++)
                 CHECK_NEAR(body_of(world, expected.ids[i]).pose.position[k],

@@ -93,7 +93,7 @@ Test(drag, it_slides_round_the_inside_of_a_concave_outline) {
     static const double cup[] = {-10, 10, -10, -1, 0, -1, 10, -1, 10, 10,
                                  9,   10, 9,   0,  0, 0,  -9, 0,  -9, 10};
     abut_geometry *polygon;
-    CHECK_OK(abut_polygon_create(10, abut_f64(cup, 0), NULL, &polygon));
+    CHECK_OK(abut_outline_create(10, abut_f64(cup, 0), ABUT_MESH_SOLID, NULL, &polygon));
     Crowd crowd = crowd_begin(2, 1);
     crowd_card(&crowd, -5, 1, 2, 2);
     crowd_add(&crowd, abut_shape_of(polygon), 0, 0, 0)->anchored = true;

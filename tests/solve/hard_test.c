@@ -237,7 +237,7 @@ Test(hard, concave_polygons_part_from_each_other) {
     Crowd crowd = crowd_begin(2, 4);
     for (int i = 0; i < 20; i++) {
         abut_geometry *polygon;
-        CHECK_OK(abut_polygon_create(6, abut_f64(ell, 0), NULL, &polygon));
+        CHECK_OK(abut_outline_create(6, abut_f64(ell, 0), ABUT_MESH_SOLID, NULL, &polygon));
         crowd_turn(&crowd,
                    crowd_scatter(&crowd, crowd_add(&crowd, abut_shape_of(polygon), 0, 0, 0), 10));
     }

@@ -124,6 +124,17 @@ Test(settle, given_ids_it_settles_those_and_what_they_push) {
     stage_free(&stage);
 }
 
+Test(settle, an_empty_selection_settles_nothing) {
+    Crowd crowd = crowd_begin(2, 1);
+    for (int i = 0; i < 2; i++) crowd_card(&crowd, 10 * i, 0, 50, 50);
+    Stage stage = stage_of(crowd);
+    abut_settle_def def = with_slop(0);
+    def.id_count = 0;
+    stage_settle(&stage, def);
+    CHECK(stage.report->moves->count == 0 && stage.report->overlapping_count == 0, "it settled");
+    stage_free(&stage);
+}
+
 Test(settle, the_report_lists_exactly_the_moves_and_undoes_them) {
     Stage stage = settled(clumped_cards(600, 200, 3), with_slop(-1));
     const abut_moves *moves = stage.report->moves;

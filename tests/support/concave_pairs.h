@@ -54,7 +54,7 @@ static inline abut_shape compound_from(int dimensions, size_t count, const abut_
 
 static inline abut_shape polygon_from(size_t count, const double *points) {
     abut_geometry *polygon;
-    CHECK_OK(abut_polygon_create(count, abut_f64(points, 0), NULL, &polygon));
+    CHECK_OK(abut_outline_create(count, abut_f64(points, 0), ABUT_MESH_SOLID, NULL, &polygon));
     return kept(polygon);
 }
 

@@ -35,8 +35,9 @@ static abut_status read_def(const abut_settle_def *given, abut_settle_def *def) 
         return REFUSE("def: its size is %zu; start from abut_settle_defaults", given->size);
     memcpy(def, given, given->size);
     def->size = sizeof *def;
-    return def->ids || def->progress ? REFUSE("def: ids and progress are not taken across ranks")
-                                     : ABUT_OK;
+    return def->ids || def->id_count != SIZE_MAX || def->progress
+               ? REFUSE("def: ids and progress are not taken across ranks")
+               : ABUT_OK;
 }
 
 /* A body is restless from the start if it must be snapped, or may stick out of the walls. */

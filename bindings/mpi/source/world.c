@@ -34,8 +34,8 @@ static abut_status read_def(const abut_world_def *given, abut_world_def *def) {
         return REFUSE("def: its size is %zu; start from abut_world_defaults", given->size);
     def->size = sizeof *def;
     def->max_id = UINT32_MAX - 1;
-    if (def->report & ABUT_REPORT_EVENTS)
-        return REFUSE("def: events are not reported across ranks");
+    if (def->report & (ABUT_REPORT_EVENTS | ABUT_REPORT_TIMES))
+        return REFUSE("def: events and times are not reported across ranks");
     return ABUT_OK;
 }
 

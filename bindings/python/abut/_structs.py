@@ -26,7 +26,7 @@ def _all(kind: Any, names: str) -> dict[str, Any]:
 # `size` and `length` stand for the unions that they are part of.
 shape = _record(type="i4", reserved="u4", size="3f8", length="f8", geometry=np.uintp)
 pose = _record(position="3f8", rotation="4f8", angle="f8")
-child = _record(shape=shape, pose=pose)
+child = _record(shape=shape, pose=pose, reserved="2u8")
 body_def = _record(
     size=np.uintp,
     shape=shape,
@@ -42,7 +42,7 @@ manifold = _record(normal="3f8", distance="f8", point_count="i4", reserved="3u4"
 contact = _record(a="u4", b="u4", normal="3f8", distance="f8", first_point="u4", point_count="u4")
 event = _record(a="u4", b="u4", parts="2u4", index="u4")
 history_record = _record(a="u4", b="u4", parts="2u4", track="u8", removed="u4", reserved="u4")
-node = _record(min="3f8", max="3f8", parent="u4", height="u4")
+node = _record(min="3f8", max="3f8", parent="u4", height="u4", reserved="6u4")
 step = _record(
     **_all("i4", "kind simplex_count"),
     simplex="(4,3)f8",
@@ -143,7 +143,7 @@ correct_def = _struct(
 )
 correct_report = _struct(
     "correct_report",
-    **_all(c_size_t, "passes moved overlaps"),
+    **_all(c_size_t, "passes moved_count overlaps"),
     **_all(c_double, "depth slop"),
     reserved=c_uint64 * 5,
 )

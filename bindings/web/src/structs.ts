@@ -17,7 +17,7 @@ export const TreeDef = struct('abut_tree_def', {
   pool,
 });
 
-export const Node = struct('abut_node', { min: vector, max: vector, parent: u32, height: u32 });
+export const Node = struct('abut_node', { min: vector, max: vector, parent: u32, height: u32 }, 24);
 
 /* A radius and a normal share their place with the size, and an offset with the length. */
 export const Shape = struct('abut_shape', {
@@ -171,7 +171,7 @@ export const CorrectReport = struct(
   'abut_correct_report',
   {
     passes: u32,
-    moved: u32,
+    movedCount: u32,
     overlaps: u32,
     depth: f64,
     slop: f64,
@@ -259,4 +259,4 @@ export const HeightFieldDef = struct('abut_height_field_def', {
   allocator,
 });
 
-export const Child = struct('abut_child', { shape: Shape, pose: Pose });
+export const Child = struct('abut_child', { shape: Shape, pose: Pose }, 16);

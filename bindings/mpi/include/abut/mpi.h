@@ -3,8 +3,8 @@
 
    A call that is marked collective must be made by every rank, in the same order; a rank with
    nothing to give passes a count of 0. If it fails on one rank it fails on all, with the same
-   status and message. The others are local, and only read. All must be made by a thread that may
-   call MPI. Null ids mean this rank's first `count` bodies, by rising id. */
+   status and message. The others are local. A world takes one call at a time, from a thread that
+   may call MPI. Null ids mean this rank's first `count` bodies, by rising id. */
 #ifndef ABUT_MPI_H
 #define ABUT_MPI_H
 
@@ -23,7 +23,7 @@ ABUT_API const char *abut_mpi_last_error(void);
 
 /* Collective. Makes an empty world on a duplicate of the communicator. The def must be the same on
    all ranks but for its threads, pool, allocator and max_pairs, which is a rank's own limit. Its
-   max_id is not used, and ABUT_REPORT_EVENTS is refused. */
+   max_id is not used, and events and times cannot be reported. */
 ABUT_API abut_status abut_mpi_create(MPI_Comm communicator, const abut_world_def *def,
                                      abut_mpi_world **world);
 
@@ -52,7 +52,7 @@ ABUT_API abut_status abut_mpi_hand_over(abut_mpi_world *world, size_t count, con
                                         const int *ranks);
 
 /* Collective, and otherwise as the world's own. A rank with a bad row changes nothing, but the
-   others keep what they set. */
+   others may keep what they set. */
 ABUT_API abut_status abut_mpi_set_poses(abut_mpi_world *world, size_t count, const uint64_t *ids,
                                         abut_view positions, abut_view rotations);
 ABUT_API abut_status abut_mpi_set_bodies(abut_mpi_world *world, size_t count, const uint64_t *ids,
