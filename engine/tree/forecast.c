@@ -16,6 +16,9 @@
 #define MAX_HORIZON 64
 #define MAX_PAUSE 16
 
+/* A round horizon costs up to a tenth in the mean, which only pays where a build is a long wait. */
+#define LARGE_CROWD (1 << 18)
+
 static void measure_size(Forecast *forecast, const BuildInput *input, int draws) {
     for (int k = 0; k < 4; k++) {
         Sample sizes = {0};
@@ -74,6 +77,15 @@ void abut_forecast_withdraw(Forecast *forecast) {
     forecast->pause = forecast->next_pause = MAX_PAUSE;
 }
 
+/* Stretches or shrinks a horizon by up to a factor of sqrt(2), so that the build after it falls on
+   a round time. */
+static double round_horizon(double horizon, uint32_t time) {
+    uint32_t best = (uint32_t)horizon;
+    for (uint32_t frames = (uint32_t)ceil(0.71 * horizon); frames <= 1.41 * horizon; frames++)
+        if (roundness(time + frames + 1) > roundness(time + best + 1)) best = frames;
+    return best;
+}
+
 void abut_forecast_renew(Forecast *forecast, const BuildInput *input, const Anchor *anchors,
                          uint32_t time) {
     const uint32_t frames = time - forecast->time;
@@ -89,7 +101,8 @@ void abut_forecast_renew(Forecast *forecast, const BuildInput *input, const Anch
     forecast->time = time;
 
     const double motion = sample_quantile(&rates.motion, 0.6);
-    const double horizon = motion * MAX_HORIZON > REACH ? ceil(REACH / motion) : MAX_HORIZON;
+    double horizon = motion * MAX_HORIZON > REACH ? ceil(REACH / motion) : MAX_HORIZON;
+    if (input->count >= LARGE_CROWD) horizon = round_horizon(horizon, time);
     const bool worthwhile = motion < FAST && (forecast->pause == 0 || motion == 0);
     forecast->motion = worthwhile ? (float)motion : 0;
     forecast->restless = motion > RESTLESS;

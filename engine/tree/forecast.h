@@ -46,6 +46,12 @@ void abut_forecast_withdraw(Forecast *forecast);
 void abut_fatten(const Forecast *forecast, const BuildInput *input, size_t begin, size_t end,
                  bool strays, uint32_t time, Anchor *anchors, Box *fat);
 
+/* The largest power of two that divides a time. Builds are put on round times, so that the worlds
+   of a simulation that runs in step, as on MPI, have their slow frames together. */
+static inline uint64_t roundness(uint32_t time) {
+    return time & (0u - time);
+}
+
 static inline bool forecast_expired(const Forecast *forecast, uint32_t time) {
     return forecast->expires && (float)(time - forecast->time) > forecast->horizon;
 }

@@ -103,8 +103,8 @@ static abut_status scan_span(void *data, Span span) {
     return ABUT_OK;
 }
 
-/* In a moving crowd, escapes grow with the age of the fat boxes. A build is due once this frame's
-   would cost more than the mean frame since the last, with that build's own cost counted in. */
+/* In a moving crowd, escapes grow with the age of the fat boxes. On a round frame, a build is due
+   if their growth would cost more than waiting for one twice as old would save. */
 static bool is_build_due(const Upkeep *upkeep, size_t escaped, uint32_t clock) {
     if (escaped + upkeep->removals > edit_limit(upkeep)) return true;
     if (!upkeep->forecast.expires || upkeep->members < FEW_ESCAPES ||
@@ -112,7 +112,7 @@ static bool is_build_due(const Upkeep *upkeep, size_t escaped, uint32_t clock) {
         return false;
     const uint64_t age = clock - upkeep->built_at;
     return forecast_expired(&upkeep->forecast, clock) ||
-           escaped * age > upkeep->edits + edit_limit(upkeep);
+           (2 * roundness(clock) > age && escaped * age > upkeep->edits + edit_limit(upkeep) / 2);
 }
 
 /* Puts the touched boxes in the frame, and lists each layer's escapees or marks it stale. */
