@@ -56,8 +56,8 @@ static int owner_of(const Gas *gas, const double *position) {
 
 static void read_back(Gas *gas) {
     check(abut_mpi_get_ids(gas->world, &gas->ids, &gas->count));
-    free(gas->positions);
-    gas->positions = allocate(gas->count, sizeof *gas->positions);
+    gas->positions = realloc(gas->positions, (gas->count + 1) * sizeof *gas->positions);
+    if (!gas->positions) abort();
     check(abut_mpi_get_poses(gas->world, gas->count, NULL, abut_out_f64(*gas->positions, 0),
                              abut_out_f64(NULL, 0)));
 }

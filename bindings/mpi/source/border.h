@@ -79,7 +79,6 @@ typedef struct Border {
     LIST(Guest) guests; /* by that id */
     bool selective;     /* whether any of them has a filter */
 
-    LIST(Ghost) packed_hosts;
     LIST(Entry) entries;
     LIST(Pose) poses;
 } Border;

@@ -4,17 +4,11 @@
 void abut_border_free(Border *border) {
     abut_region_free(&border->region);
     for (int i = 0; i < OCTANTS; i++) free(border->neighbours[i].items);
-    void *const lists[] = {border->leash.positions.items,
-                           border->leash.turns.items,
-                           border->summaries.items,
-                           border->sent.items,
-                           border->sent_to.items,
-                           border->hosts.items,
-                           border->places.items,
-                           border->guests.items,
-                           border->packed_hosts.items,
-                           border->entries.items,
-                           border->poses.items};
+    void *const lists[] = {border->leash.positions.items, border->leash.turns.items,
+                           border->summaries.items,       border->sent.items,
+                           border->sent_to.items,         border->hosts.items,
+                           border->places.items,          border->guests.items,
+                           border->entries.items,         border->poses.items};
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) free(lists[i]);
 }
 

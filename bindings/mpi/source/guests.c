@@ -51,14 +51,11 @@ static abut_status add_hosts_of_roamers(abut_mpi_world *world, const Ghost *ghos
 
 static abut_status sort_entries(abut_mpi_world *world, const Ghost *ghosts, size_t count) {
     Border *border = &world->border;
-    TRY(RESIZE(border->packed_hosts, border->hosts.count));
     TRY(RESIZE(border->entries, count + border->hosts.count));
-    for (size_t i = 0; i < count; i++) border->entries.items[i] = (Entry){ghosts[i].parcel.id, i};
-    for (size_t i = 0; i < border->hosts.count; i++) {
-        Ghost *host = &border->packed_hosts.items[i];
-        TRY(abut_border_make_ghost(world, border->hosts.items[i], host));
-        border->entries.items[count + i] = (Entry){host->parcel.id, count + i};
-    }
+    for (size_t i = 0; i < border->entries.count; i++)
+        border->entries.items[i] = (Entry){
+            i < count ? ghosts[i].parcel.id : id_of(&world->roster, border->hosts.items[i - count]),
+            i};
     SORT(border->entries, abut_mpi_compare_ids);
     return ABUT_OK;
 }
@@ -91,8 +88,10 @@ abut_status abut_border_seat_guests(abut_mpi_world *world, const Ghost *ghosts, 
         const size_t index = (size_t)border->entries.items[place].index;
         const Guest *guest = &border->guests.items[place];
         border->places.items[index] = (uint32_t)place;
-        seat(world, place,
-             index < count ? &ghosts[index] : &border->packed_hosts.items[index - count]);
+        Ghost host;
+        if (index >= count)
+            TRY(abut_border_make_ghost(world, border->hosts.items[index - count], &host));
+        seat(world, place, index < count ? &ghosts[index] : &host);
         if (place > 0 && guest[-1].id == guest->id)
             return REFUSE("id %" PRIu64 " is owned by both rank %d and rank %d", guest->id,
                           (int)guest[-1].owner, (int)guest->owner);

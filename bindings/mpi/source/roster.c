@@ -129,19 +129,24 @@ abut_status abut_roster_remove(Roster *roster, size_t count, const uint64_t *ids
     return ABUT_OK;
 }
 
+/* How many labels lie between gaps. Gaps cost every frame their share, so they are few until
+   arrivals have shown that more are needed. */
+enum { FIRST_RUN = 64, CROWDED_RUN = 16 };
+
 typedef struct Arrival {
     uint64_t id, row;
 } Arrival;
 
+typedef struct Move {
+    uint32_t row, label;
+} Move;
+
 /* Where everything goes when some bodies join. */
 typedef struct Plan {
     LIST(Arrival) arrivals; /* by id */
-    Ids ids;                /* the roster's next lists */
-    Labels labels;
-    Labels by_row;    /* of the arrivals */
-    Labels of_old;    /* of those already here, by rising id */
-    size_t moves;     /* how many of those change */
-    size_t label_end; /* above all labels */
+    Labels by_row;          /* their labels, by the caller's row */
+    LIST(Move) moves;       /* of those already here, by row */
+    size_t label_end;       /* above all labels */
     Labels fresh, taken, vacated;
     Defs fresh_bodies, taken_bodies;
 } Plan;
@@ -161,49 +166,48 @@ static abut_status list_arrivals(const Roster *roster, Plan *plan, size_t count,
     return ABUT_OK;
 }
 
-/* Each body keeps its label unless one before it needs that. Spreading starts afresh instead, with
-   gaps, and room in front. */
-static void assign_labels(const Roster *roster, Plan *plan, bool spread) {
-    size_t old = 0, arrival = 0;
-    plan->moves = plan->label_end = 0;
-    for (size_t i = 0; i < plan->ids.count; i++) {
+/* Each body keeps its label unless one before it needs that. Unless `run` is 0 they start afresh
+   instead, with room in front and a gap after each so many. */
+static abut_status assign_labels(const Roster *roster, Plan *plan, size_t run) {
+    const size_t total = roster->ids.count + plan->arrivals.count;
+    size_t old = 0, arrival = 0, end = 0;
+    plan->moves.count = 0;
+    for (size_t i = 0; i < total; i++) {
         const bool arrives =
             old == roster->ids.count || (arrival < plan->arrivals.count &&
                                          plan->arrivals.items[arrival].id < roster->ids.items[old]);
-        const size_t wanted = spread    ? plan->ids.count / 32 + i + i / 16
+        const size_t wanted = run       ? total / 64 + i + i / run
                               : arrives ? 0
                                         : roster->labels.items[old];
-        const uint32_t label = (uint32_t)(wanted > plan->label_end ? wanted : plan->label_end);
-        plan->labels.items[i] = label;
-        plan->label_end = (size_t)label + 1;
-        if (arrives) {
-            plan->ids.items[i] = plan->arrivals.items[arrival].id;
+        const uint32_t label = (uint32_t)(wanted > end ? wanted : end);
+        end = (size_t)label + 1;
+        if (arrives)
             plan->by_row.items[plan->arrivals.items[arrival++].row] = label;
-        } else {
-            plan->ids.items[i] = roster->ids.items[old];
-            plan->moves += label != roster->labels.items[old];
-            plan->of_old.items[old++] = label;
-        }
+        else if (label != roster->labels.items[old++])
+            TRY(APPEND(plan->moves, (Move){(uint32_t)(old - 1), label}));
     }
+    plan->label_end = end;
+    return ABUT_OK;
 }
 
 /* Sorts the moves into those to a free label and those to one that another body is leaving. Both
-   lists of labels rise, so each is searched by a cursor. */
+   their old and their new labels rise, so each are searched by a cursor. */
 static abut_status list_moves(const Roster *roster, Plan *plan) {
-    const uint32_t *from = roster->labels.items, *to = plan->of_old.items;
-    const size_t count = roster->labels.count;
-    for (size_t i = 0, in_from = 0, in_to = 0; i < count; i++) {
-        if (from[i] == to[i]) continue;
-        while (in_from < count && from[in_from] < to[i]) in_from++;
-        while (in_to < count && to[in_to] < from[i]) in_to++;
-        const bool taken = in_from < count && from[in_from] == to[i];
-        Labels *labels = taken ? &plan->taken : &plan->fresh;
+    const uint32_t *labels = roster->labels.items;
+    const Move *moves = plan->moves.items;
+    const size_t count = plan->moves.count;
+    for (size_t i = 0, leaving = 0, coming = 0; i < count; i++) {
+        const uint32_t from = labels[moves[i].row], to = moves[i].label;
+        while (leaving < count && labels[moves[leaving].row] < to) leaving++;
+        while (coming < count && moves[coming].label < from) coming++;
+        const bool taken = leaving < count && labels[moves[leaving].row] == to;
+        Labels *targets = taken ? &plan->taken : &plan->fresh;
         Defs *bodies = taken ? &plan->taken_bodies : &plan->fresh_bodies;
         abut_body_def body;
-        TRY(abut_roster_body(roster, from[i], &body));
-        TRY(APPEND(*labels, to[i]));
+        TRY(abut_roster_body(roster, from, &body));
+        TRY(APPEND(*targets, to));
         TRY(APPEND(*bodies, body));
-        if (in_to == count || to[in_to] != from[i]) TRY(APPEND(plan->vacated, from[i]));
+        if (coming == count || moves[coming].label != from) TRY(APPEND(plan->vacated, from));
     }
     return ABUT_OK;
 }
@@ -224,23 +228,36 @@ static abut_status relabel(Roster *roster, Plan *plan) {
         roster->flags.items[plan->vacated.items[i]] = 0;
     note_bodies(roster, plan->fresh.count, plan->fresh.items, plan->fresh_bodies.items);
     note_bodies(roster, plan->taken.count, plan->taken.items, plan->taken_bodies.items);
-    memcpy(roster->labels.items, plan->of_old.items, roster->labels.count * sizeof(uint32_t));
+    for (size_t i = 0; i < plan->moves.count; i++)
+        roster->labels.items[plan->moves.items[i].row] = plan->moves.items[i].label;
     index_labels(roster);
     return ABUT_OK;
+}
+
+/* Merges from the back, so it needs no second list. */
+static void list_in_order(Roster *roster, const Plan *plan) {
+    uint64_t *ids = roster->ids.items;
+    uint32_t *labels = roster->labels.items;
+    size_t old = roster->ids.count;
+    roster->labels.count = roster->ids.count += plan->arrivals.count;
+    for (size_t left = plan->arrivals.count; left > 0; left--) {
+        const Arrival *last = &plan->arrivals.items[left - 1];
+        for (; old > 0 && ids[old - 1] > last->id; old--)
+            ids[old - 1 + left] = ids[old - 1], labels[old - 1 + left] = labels[old - 1];
+        ids[old - 1 + left] = last->id;
+        labels[old - 1 + left] = plan->by_row.items[last->row];
+    }
+    index_labels(roster);
 }
 
 static abut_status carry_out(Roster *roster, Plan *plan, size_t count, const uint64_t *ids,
                              const abut_body_def *bodies) {
     const size_t total = roster->ids.count + count;
     TRY(list_arrivals(roster, plan, count, ids));
-    TRY(RESIZE(plan->ids, total));
-    TRY(RESIZE(plan->labels, total));
     TRY(RESIZE(plan->by_row, count));
-    TRY(RESIZE(plan->of_old, roster->ids.count));
-    assign_labels(roster, plan, false);
-    if ((roster->expects_arrivals && count == total) || plan->moves > total / 8 ||
-        plan->label_end > total + total / 2 + 64)
-        assign_labels(roster, plan, true);
+    TRY(assign_labels(roster, plan, roster->expects_arrivals && count == total ? FIRST_RUN : 0));
+    if (plan->moves.count > total / 8 || plan->label_end > total + total / 2 + 64)
+        TRY(assign_labels(roster, plan, CROWDED_RUN));
 
     const size_t labelled = roster->flags.count;
     if (plan->label_end > labelled) {
@@ -248,15 +265,12 @@ static abut_status carry_out(Roster *roster, Plan *plan, size_t count, const uin
         TRY(RESIZE(roster->flags, plan->label_end));
         memset(roster->flags.items + labelled, 0, plan->label_end - labelled);
     }
-    if (plan->moves) TRY(relabel(roster, plan));
+    TRY(MAKE_ROOM(roster->labels, total));
+    TRY(MAKE_ROOM(roster->ids, total));
+    if (plan->moves.count) TRY(relabel(roster, plan));
     TRY(core(abut_world_add(roster->world, count, plan->by_row.items, bodies)));
     note_bodies(roster, count, plan->by_row.items, bodies);
-
-    const Ids old_ids = roster->ids;
-    const Labels old_labels = roster->labels;
-    roster->ids = plan->ids, plan->ids = old_ids;
-    roster->labels = plan->labels, plan->labels = old_labels;
-    index_labels(roster);
+    list_in_order(roster, plan);
     return ABUT_OK;
 }
 
@@ -266,10 +280,9 @@ abut_status abut_roster_add(Roster *roster, size_t count, const uint64_t *ids,
     if (!ids) return REFUSE("ids is null");
     Plan plan = {0};
     const abut_status status = carry_out(roster, &plan, count, ids, bodies);
-    void *const lists[] = {plan.arrivals.items,    plan.ids.items,     plan.labels.items,
-                           plan.by_row.items,      plan.of_old.items,  plan.fresh.items,
-                           plan.taken.items,       plan.vacated.items, plan.fresh_bodies.items,
-                           plan.taken_bodies.items};
+    void *const lists[] = {plan.arrivals.items,     plan.moves.items,       plan.by_row.items,
+                           plan.fresh.items,        plan.taken.items,       plan.vacated.items,
+                           plan.fresh_bodies.items, plan.taken_bodies.items};
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) free(lists[i]);
     return status;
 }

@@ -67,7 +67,8 @@ typedef struct abut_mpi_pair {
 ABUT_API abut_status abut_mpi_set_excluded(abut_mpi_world *world, size_t count,
                                            const abut_mpi_pair *pairs, bool excluded);
 
-/* This rank's ids, rising. The list lasts until bodies are added, removed or handed over. */
+/* This rank's ids, rising. The list lasts until the next call that adds, removes or hands over,
+ * even if that fails. */
 ABUT_API abut_status abut_mpi_get_ids(const abut_mpi_world *world, const uint64_t **ids,
                                       size_t *count);
 
