@@ -3,7 +3,7 @@
 
        mpirun -n 2 mpi_gas [SPHERES [FRAMES]]
 
-   It prints the time of a frame's calls to abut, and the traffic. */
+   It prints the mean frame's time in abut and in handing over, and its traffic. */
 #include <abut/mpi.h>
 
 #include <inttypes.h>
@@ -113,8 +113,13 @@ static void hand_over(Gas *gas) {
 
 int main(int argc, char **argv) {
     int ranks, threading;
-    Gas gas = {.side = (uint64_t)round(cbrt(argc > 1 ? strtod(argv[1], NULL) : 30000))};
+    const double spheres = argc > 1 ? strtod(argv[1], NULL) : 30000;
     const long frames = argc > 2 ? strtol(argv[2], NULL, 10) : 30;
+    if (!(spheres >= 8 && spheres <= 1e18) || frames < 1) {
+        fputs("usage: mpi_gas [SPHERES [FRAMES]], with at least 8 spheres and a frame\n", stderr);
+        return 2;
+    }
+    Gas gas = {.side = (uint64_t)round(cbrt(spheres))};
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
     MPI_Comm_rank(MPI_COMM_WORLD, &gas.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
@@ -128,6 +133,7 @@ int main(int argc, char **argv) {
     const abut_mpi_contacts *contacts;
     check(abut_mpi_detect(gas.world, ABUT_MPI_BOTH_OWNERS, &contacts));
     double seconds = 0;
+    uint64_t ghosts = 0, bytes = 0;
     for (long frame = 1; frame <= frames; frame++) {
         advance(&gas, contacts);
         MPI_Barrier(MPI_COMM_WORLD);
@@ -137,10 +143,12 @@ int main(int argc, char **argv) {
         if (frame % HAND_OVER_FRAMES == 0) hand_over(&gas);
         check(abut_mpi_detect(gas.world, ABUT_MPI_BOTH_OWNERS, &contacts));
         seconds += MPI_Wtime() - start;
+        ghosts += contacts->ghosts;
+        bytes += contacts->bytes_sent;
     }
 
-    uint64_t sums[4] = {gas.count, contacts->counters.contacts, contacts->ghosts,
-                        contacts->bytes_sent};
+    uint64_t sums[4] = {gas.count, contacts->counters.contacts, ghosts / (uint64_t)frames,
+                        bytes / (uint64_t)frames};
     MPI_Allreduce(MPI_IN_PLACE, sums, 4, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
     if (gas.rank == 0)
         printf("%" PRIu64 " spheres, %" PRIu64 " contacts; %d ranks: %.1f ms a frame, "
