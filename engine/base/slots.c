@@ -15,6 +15,12 @@ void abut_batch_buffers_free(BatchBuffers *buffers, const abut_allocator *alloca
     RELEASE(allocator, buffers->seen);
 }
 
+abut_status abut_batch_buffers_reserve(BatchBuffers *buffers, const abut_allocator *allocator,
+                                       const Slots *slots) {
+    TRY(RESERVE(allocator, buffers->seen, slots->ids.count / 32 + 1));
+    return RESERVE(allocator, buffers->slots, slots->live);
+}
+
 /* Linear probing: where the id's slot is in the table, or the gap where it would go. */
 static size_t probe(const Slots *slots, uint32_t id) {
     const size_t mask = slots->table.count - 1;

@@ -67,6 +67,11 @@ abut_status abut_slots_check_known(const Slots *slots, size_t count, const uint3
 abut_status abut_slots_find(const Slots *slots, const abut_allocator *allocator, size_t count,
                             const uint32_t *ids, BatchBuffers *buffers, Batch *batch);
 
+/* Makes room for any batch of the ids in use, so that abut_slots_find needs no
+   memory. */
+abut_status abut_batch_buffers_reserve(BatchBuffers *buffers, const abut_allocator *allocator,
+                                       const Slots *slots);
+
 typedef enum Claim { CLAIM_NEW_ONLY, CLAIM_NEW_OR_USED } Claim;
 
 /* The slots of ids that must differ and be within max_id, taking free ones for new ids. A caller

@@ -11,6 +11,7 @@ enum {
     TOP_NODES = 256,        /* a larger is cut into at least this many */
     SEAM_BATCH = 256,
     SEAM_WIDTH = 8, /* pairs of nodes that are opened together, so that their loads overlap */
+    /* The stack stays in order of height, and one round leaves 16 pairs for each that it took. */
     SEAM_STACK = SEAM_WIDTH * 16 * (MAX_BVH_HEIGHT + 1),
     MERGE_GRAIN = 32768
 };
@@ -73,7 +74,7 @@ static abut_status hand_in(SeamWalk *walk) {
         const Bounds moved = {add(home.min, walk->offset), add(home.max, walk->offset)};
         /* What overlaps without a shift, as a plane's pairs do, is in the tree's own list. */
         keys[count] = key_of(crossing, pair->a, pair->b);
-        count += is_overlap(&moved, &other) & !is_overlap(&home, &other);
+        count += is_overlap(&moved, &other) > is_overlap(&home, &other);
     }
     walk->count = 0;
     const size_t start = atomic_fetch_add(&crossing->found, count);

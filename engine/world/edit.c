@@ -75,7 +75,9 @@ static abut_status claim_slots(abut_world *world, size_t count, const uint32_t *
     TRY(abut_slots_claim(slots, allocator, count, ids, CLAIM_NEW_ONLY, &world->batch, batch));
     abut_status status = abut_bodies_reserve(&world->bodies, allocator);
     if (status == ABUT_OK) status = abut_broad_reserve(&world->broad);
+    if (status == ABUT_OK) status = abut_batch_buffers_reserve(&world->batch, allocator, slots);
     if (status != ABUT_OK) abut_slots_unclaim(slots, &world->batch);
+    if (batch->items) batch->items = world->batch.slots.items; /* which may have moved */
     return status;
 }
 

@@ -107,7 +107,7 @@ ABUT_API abut_status abut_world_add(abut_world *world, size_t count, const uint3
                                     const abut_body_def *bodies);
 
 /* Also forgets the excluded pairs that name these bodies. Their contacts end at the next detect,
-   even if the ids are used again by then. */
+   even if the ids are used again by then. Needs no memory. */
 ABUT_API abut_status abut_world_remove(abut_world *world, size_t count, const uint32_t *ids);
 
 /* How many bodies the world holds; 0 for null. */

@@ -116,3 +116,26 @@ static void settle_a_jam(Tour *tour) {
 Test(starved, a_settle_in_tight_walls) {
     starve((Plan){2, CAST_CARDS, SPACE_WALLED, 40, 1}, settle_a_jam);
 }
+
+Test(starved, removing_bodies_needs_no_memory) {
+    enum { BODIES = 300 };
+    Ledger ledger = {.stays_empty = true};
+    abut_world_def def = abut_world_defaults();
+    def.allocator = ledger_allocator(&ledger);
+    abut_world *world;
+    CHECK_OK(abut_world_create(&def, &world));
+    uint32_t ids[BODIES];
+    for (uint32_t i = 0; i < BODIES; i++) {
+        abut_body_def body = abut_body_defaults();
+        body.pose.position[0] = i;
+        ids[i] = i % 2 ? i : 100000 - i;
+        CHECK_OK(abut_world_add(world, 1, &ids[i], &body));
+    }
+    const abut_contacts *contacts;
+    CHECK_OK(abut_world_detect(world, &contacts));
+
+    ledger.first_refused = 1;
+    CHECK_OK(abut_world_remove(world, BODIES, ids));
+    cr_assert_eq(abut_world_count(world), 0);
+    abut_world_destroy(world);
+}
