@@ -151,6 +151,10 @@ int main(int argc, char **argv) {
     RUN(a_crowd_on_threads_sends_only_poses);
     RUN(only_bodies_near_a_border_travel);
     RUN(an_error_on_one_rank_is_returned_on_all);
+    RUN(an_excluded_pair_follows_its_bodies_and_ends_with_them);
+    RUN(a_rank_without_memory_loses_no_body);
+    RUN(an_open_container_is_not_anchored);
+    RUN(a_slight_tilt_along_a_period_counts);
     RUN(a_settle_ends_apart_and_as_on_one_rank);
     MPI_Finalize();
     return 0;

@@ -63,7 +63,14 @@ static inline bool same_bytes(const void *a, const void *b, size_t size) {
     return memcmp(a, b, size) == 0;
 }
 
+/* motion.c */
 void contacts_stay_right_as_bodies_drift_and_turn(Scene *scene);
 void bodies_that_close_in_on_a_border_are_not_missed(Scene *scene);
 void a_floor_that_rises_and_tilts_is_followed(Scene *scene);
 void a_crowd_on_threads_sends_only_poses(Scene *scene);
+
+/* corners.c */
+void an_excluded_pair_follows_its_bodies_and_ends_with_them(Scene *scene);
+void a_rank_without_memory_loses_no_body(Scene *scene);
+void an_open_container_is_not_anchored(Scene *scene);
+void a_slight_tilt_along_a_period_counts(Scene *scene);

@@ -24,6 +24,7 @@ static void count_pairs_with_lower_ranks(const abut_mpi_world *world, abut_count
 static abut_status survey(abut_mpi_world *world, bool with_skin) {
     Border *border = &world->border;
     Summary own;
+    if (world->roster.edited) abut_roster_measure_margins(&world->roster);
     abut_status status = abut_leash_reset(&border->leash, &world->roster, with_skin);
     if (status == ABUT_OK)
         status =

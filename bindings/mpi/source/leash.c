@@ -57,7 +57,8 @@ typedef struct Pursuit {
     double moved[MAX_SPANS], turned[MAX_SPANS];
 } Pursuit;
 
-/* A host that wraps its positions into the period has not moved them. */
+/* A host that wraps its positions into the period has not moved them, but for rounding and
+   the slight tilt that a plane may have along a period. */
 static inline double furthest_move(const Pursuit *pursuit, Span span, int dimensions) {
     const abut_view view = pursuit->positions;
     const Position *surveyed = pursuit->leash->positions.items;
@@ -72,7 +73,7 @@ static inline double furthest_move(const Pursuit *pursuit, Span span, int dimens
         if (longest <= furthest || !(pursuit->flags[label] & ENABLED)) continue;
         for (int k = 0; k < dimensions; k++) {
             const double periods = whole_periods(&pursuit->space, k, moves[k]);
-            furthest = higher(furthest, fabs(moves[k] - periods) + 1e-12 * fabs(periods));
+            furthest = higher(furthest, fabs(moves[k] - periods) + 1e-6 * fabs(periods));
         }
     }
     return furthest;

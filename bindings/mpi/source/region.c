@@ -57,8 +57,10 @@ void abut_region_paint_plane(Region *region, const Space *space, const abut_body
         for (int k = 0, rest = (int)cell; k < dimensions; rest /= region->sides[k++]) {
             const double centre = cell_centre(region, k, rest % region->sides[k]);
             const double position = plane->pose.position[k];
-            height += normal[k] * (centre - position) -
-                      fabs(normal[k]) * (cell_reach(region, k) + space->reach);
+            /* A plane may be tilted along a period by a rounding, and a body be in any image. */
+            const double reach =
+                cell_reach(region, k) + space->reach + FAR_PERIODS * space->period[k];
+            height += normal[k] * (centre - position) - fabs(normal[k]) * reach;
             magnitude += fabs(normal[k]) * (fabs(centre) + fabs(position));
         }
         region->painted.items[cell] |= height <= 1e-9 * magnitude;

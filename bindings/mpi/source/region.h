@@ -10,6 +10,10 @@
 
 enum { OCTANTS = 8, MAX_SIDE = 512 };
 
+/* A body roams if it is this many periods from the others, where its bounds were rounded more
+   coarsely than spans_meet allows for. */
+#define FAR_PERIODS 1024
+
 /* What every rank learns of every other. */
 typedef struct Summary {
     Zone residents[OCTANTS], roamers;

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+enum { MARGIN_BATCH = 256 };
+
 void abut_roster_free(Roster *roster) {
     abut_world_destroy(roster->world);
     free(roster->ids.items);
@@ -84,8 +86,8 @@ abut_status abut_roster_body(const Roster *roster, uint32_t label, abut_body_def
 static uint8_t body_flags(const abut_body_def *body) {
     abut_mesh_data mesh = {ABUT_MESH_SOLID};
     if (body->shape.type == ABUT_SHAPE_MESH) abut_mesh_get(body->shape.geometry, &mesh);
-    const bool anchored =
-        body->anchored || body->shape.type == ABUT_SHAPE_PLANE || mesh.mode == ABUT_MESH_CONTAINER;
+    const bool anchored = body->anchored || body->shape.type == ABUT_SHAPE_PLANE ||
+                          (mesh.closed && mesh.mode == ABUT_MESH_CONTAINER);
     return (uint8_t)(body->enabled * ENABLED | anchored * ANCHORED | body->sensor * SENSOR |
                      (body->shape.type == ABUT_SHAPE_SPHERE) * SPHERE);
 }
@@ -96,6 +98,19 @@ static void note_bodies(Roster *roster, size_t count, const uint32_t *labels,
         const abut_body_def body = abut_def_at(bodies, row);
         roster->flags.items[labels ? labels[row] : row] = body_flags(&body);
         roster->max_margin = fmax(roster->max_margin, body.margin);
+    }
+}
+
+void abut_roster_measure_margins(Roster *roster) {
+    if (roster->max_margin == 0) return;
+    roster->max_margin = 0;
+    for (size_t row = 0; row < roster->labels.count; row += MARGIN_BATCH) {
+        double margins[MARGIN_BATCH];
+        const size_t count = least(roster->labels.count - row, MARGIN_BATCH);
+        abut_world_get_property(roster->world, ABUT_PROPERTY_MARGIN, count,
+                                roster->labels.items + row, abut_out_f64(margins, 0));
+        for (size_t i = 0; i < count; i++)
+            roster->max_margin = higher(roster->max_margin, margins[i]);
     }
 }
 
@@ -212,8 +227,7 @@ static abut_status list_moves(const Roster *roster, Plan *plan) {
     return ABUT_OK;
 }
 
-/* Nothing that a host can see changes here. Removing as many bodies as were just added needs no
-   memory. */
+/* Nothing that a host can see changes here. Removing bodies needs no memory. */
 static abut_status relabel(Roster *roster, Plan *plan) {
     abut_world *world = roster->world;
     TRY(list_moves(roster, plan));
@@ -267,6 +281,8 @@ static abut_status carry_out(Roster *roster, Plan *plan, size_t count, const uin
     }
     TRY(MAKE_ROOM(roster->labels, total));
     TRY(MAKE_ROOM(roster->ids, total));
+    TRY(MAKE_ROOM(roster->asked, total)); /* for a removal */
+    TRY(MAKE_ROOM(roster->found, total));
     if (plan->moves.count) TRY(relabel(roster, plan));
     TRY(core(abut_world_add(roster->world, count, plan->by_row.items, bodies)));
     note_bodies(roster, count, plan->by_row.items, bodies);

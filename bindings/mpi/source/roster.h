@@ -49,7 +49,12 @@ abut_status abut_roster_add(Roster *roster, size_t count, const uint64_t *ids,
                             const abut_body_def *bodies);
 abut_status abut_roster_set(Roster *roster, size_t count, const uint64_t *ids,
                             const abut_body_def *bodies);
+
+/* Needs no memory, so it fails only for bad ids. */
 abut_status abut_roster_remove(Roster *roster, size_t count, const uint64_t *ids);
+
+/* Lowers max_margin to what it must be. */
+void abut_roster_measure_margins(Roster *roster);
 
 /* A row of a host's defs, which may be of an older size, or of the roster's world. */
 abut_body_def abut_def_at(const abut_body_def *bodies, size_t row);

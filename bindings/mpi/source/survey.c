@@ -4,10 +4,8 @@
 
 enum { SAMPLES = 128, FEWEST_RESIDENTS = 16, BODIES_A_CELL = 8 };
 
-/* A body roams if it is this many times the median's size, or this many periods from the others,
-   where its bounds were rounded more coarsely than spans_meet allows for. */
+/* A body this many times the median's size roams. */
 #define LARGE 8
-#define FAR_PERIODS 1024
 
 #define TURN 6.283185307179586
 

@@ -64,6 +64,12 @@ abut_body_def abut_mpi_unpack(const abut_mpi_world *world, const Parcel *parcel)
 
 bool abut_mpi_is_excluded(const abut_mpi_world *world, uint64_t a, uint64_t b);
 
+/* Sorts pairs without repeats into an empty list, and makes room so that applying them cannot fail.
+   That also forgets any pair that names no own body. */
+abut_status abut_mpi_read_pairs(abut_mpi_world *world, size_t count, const abut_mpi_pair *pairs,
+                                IdPairs *read);
+void abut_mpi_apply_pairs(abut_mpi_world *world, const IdPairs *read, bool excluded);
+
 /* Takes back all that one of the two worlds excludes, and leaves scratch_pairs empty. */
 abut_status abut_mpi_clear_excluded(abut_mpi_world *world, abut_world *inner);
 

@@ -44,7 +44,8 @@ ABUT_API abut_status abut_mpi_register(abut_mpi_world *world, size_t count,
 ABUT_API abut_status abut_mpi_add(abut_mpi_world *world, size_t count, const uint64_t *ids,
                                   const abut_body_def *bodies);
 
-/* Collective. Refuses an id that this rank does not own. */
+/* Collective. Refuses an id that this rank does not own. Also forgets the excluded pairs that name
+   these bodies, which takes a message to every rank for each. */
 ABUT_API abut_status abut_mpi_remove(abut_mpi_world *world, size_t count, const uint64_t *ids);
 
 /* Collective. Gives own bodies to other ranks, with the excluded pairs that name them. */
@@ -62,8 +63,9 @@ typedef struct abut_mpi_pair {
     uint64_t a, b;
 } abut_mpi_pair;
 
-/* Collective. Names pairs that are never in contact, or takes them back. A pair must be given to
-   the owners of both bodies, and may be given to other ranks. It outlasts their removal. */
+/* Collective, with the same `excluded` on all ranks. Names pairs that are never in contact, or
+   takes them back. A pair must be given to the owners of both its bodies, or the call is refused.
+   Other ranks ignore it. */
 ABUT_API abut_status abut_mpi_set_excluded(abut_mpi_world *world, size_t count,
                                            const abut_mpi_pair *pairs, bool excluded);
 
@@ -129,8 +131,9 @@ typedef struct abut_mpi_settle_report {
 /* Collective. As abut_world_settle, with a result that depends on neither the number of ranks nor
    the partition. Each clump is settled whole on one rank, and must fit there. Bodies stay with
    their owners. The def must be the same on all ranks, with no ids or progress; a negative slop
-   means 1% of the median shortest side of the bodies' bounds. The def and the report may be null.
-   The report lasts until the next settle. */
+   means 1% of the median shortest side of the bodies' bounds. The gap counts as a margin, which
+   must fit the period, and max_pairs applies. The def and the report may be null. The report lasts
+   until the next settle. */
 ABUT_API abut_status abut_mpi_settle(abut_mpi_world *world, const abut_settle_def *def,
                                      const abut_mpi_settle_report **report);
 
