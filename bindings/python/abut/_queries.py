@@ -114,8 +114,9 @@ class Queries(BodyStore):
     ) -> Bools:
         """For each trial, whether anything would touch the given bodies. The world does not change.
 
-        Trial i puts body ids[j] at positions[i, j], turned by rotations[i, j]. Those bodies are
-        checked against each other too, and the world's filters apply.
+        Trial i puts body ids[j] at positions[i, j], turned by rotations[i, j]. Without rotations,
+        the bodies stay turned as they are. They are checked against each other too, and the
+        world's filters apply.
         """
         return self._try_poses("trial_overlaps", options, ids, positions, rotations).found
 

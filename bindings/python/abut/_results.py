@@ -255,7 +255,7 @@ class Correction:
     """What a bounded correction did, and left."""
 
     passes: int  # those that moved something
-    moved: int
+    moved_count: int  # bodies that are not where they were
     overlaps: int  # pairs that are still deeper than the slop
     depth: float  # of the deepest overlap that is left
     slop: float  # as given, or the default

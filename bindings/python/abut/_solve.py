@@ -28,7 +28,7 @@ class SettleOptions(TypedDict, total=False):
     snap: float  # above 0, settled bodies end on multiples of it
     snap_point: Literal["centre", "corner"]  # which point of a body does
     max_passes: int  # for each clump, after which the rest go to the nearest free spots
-    ids: ArrayLike | None  # only these are settled, and those that they come to push
+    ids: ArrayLike | None  # only these are settled, and those that they come to push; None: all
     progress: Progress | None  # told the share done, now and then; returning False cancels
 
 
@@ -95,6 +95,7 @@ class Solver(BodyStore):
                 "snap_point", options.get("snap_point", "centre"), ("centre", "corner")
             ),
             max_passes=whole("max_passes", options.get("max_passes", 3000), UINT32_MAX),
+            id_count=SIZE_MAX,  # with null ids, every body
             progress=WATCH,
             progress_context=ctypes.addressof(watch),
         )

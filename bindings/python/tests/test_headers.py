@@ -47,6 +47,6 @@ def test_every_function_is_bound_with_its_own_parameters():
     found = re.findall(r"ABUT_API abut_status\s+abut_(\w+)\((.*?)\);", HEADERS, re.S)
     declared = {name: "".join(map(letter, parameters.split(","))) for name, parameters in found}
     # What these do is reached through a wider function, or read from what Python keeps.
-    narrower = {"world_set_shapes", "world_set_property", "world_get_property", "polygon_create"}
+    narrower = {"world_set_shapes", "world_set_property", "world_get_property", "outline_create"}
     kept = {"world_get_def", "compound_get", "height_field_get"}
     assert {k: v for k, v in declared.items() if k not in narrower | kept} == _native.SIGNATURES

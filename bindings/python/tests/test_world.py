@@ -250,16 +250,31 @@ def test_trials_and_sweeps_leave_the_world_as_it_is():
     assert world.positions[:, 0].tolist() == [0, 3, 6]
 
 
+def test_a_trial_without_rotations_keeps_those_of_the_bodies():
+    world = abut.World(2)
+    world.add([abut.box([4, 1]), abut.sphere(0.5)], [[9, 9], [2, 0]], [np.pi / 2, 0])
+    assert world.trial_clearances(0, [[0, 0]]).distances == pytest.approx([1])
+    assert world.trial_overlaps(0, [[0, 0]]).tolist() == [False]
+    assert world.trial_overlaps(0, [[0, 0]], [0]).tolist() == [True]
+
+
+@pytest.mark.parametrize(
+    ("selection", "moved"), [({}, [0, 1]), ({"ids": None}, [0, 1]), ({"ids": []}, [])]
+)
+def test_no_selection_settles_everything_and_an_empty_one_nothing(selection, moved):
+    assert balls(0, 0.5).settle(**selection).moves.ids.tolist() == moved
+    assert abut.settle_boxes([[0, 0], [1, 0]], [2, 2], **selection).moves.ids.tolist() == moved
+
+
 def test_one_pass_of_correction_moves_cards_by_the_formula():
     world = abut.World(2)
     world.add(abut.box([50, 30]), [[0, 0], [40, 0]])
-    assert world.correct(slop=0.5, passes=1).moved == 2
+    assert world.correct(slop=0.5, passes=1).moved_count == 2
     assert_allclose(world.positions[:, 0], [-4.275, 44.275])
 
 
 def test_a_settle_can_be_limited_to_some_ids_and_undone():
     world = balls(0, 0.5, 9, 9.5)
-    assert len(world.settle(ids=[]).moves) == 0
     moves = world.settle(slop=0, ids=[3]).moves
     assert set(moves.ids) <= {2, 3}
     assert world.positions[3, 0] - world.positions[2, 0] >= 1
