@@ -1,6 +1,5 @@
 """One pair of shapes, and how its answer was found."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,11 +18,14 @@ _METHODS = ("closed_form", "separating_axes", "gjk", "epa")
 
 @dataclass(frozen=True, eq=False)
 class Manifold:
-    """A pair's contact. Further apart than the margin, it has no points and is infinitely far."""
+    """A pair's contact. Beyond the margin it is false, has no points and is infinitely far."""
 
     normal: Floats  # of unit length, from a to b
     distance: float  # negative when they overlap
     points: Points  # the deepest first
+
+    def __bool__(self) -> bool:
+        return len(self.points) > 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,11 +99,12 @@ def collide(
     *,
     rotation_a: ArrayLike | None = None,
     rotation_b: ArrayLike | None = None,
-    margin: float = math.inf,
+    margin: float = 0,
 ) -> Manifold:
     """The contact of two shapes that are at most `margin` apart, with the bits that a world gives.
 
-    A concave pair gives its deepest contact.
+    The result is false if they are further apart; a margin of `math.inf` measures any gap. A
+    concave pair gives its deepest contact.
     """
     pair = _pair((a, position_a, rotation_a), (b, position_b, rotation_b))
     found = np.zeros(1, _structs.manifold)
@@ -118,7 +121,7 @@ def trace(
     *,
     rotation_a: ArrayLike | None = None,
     rotation_b: ArrayLike | None = None,
-    margin: float = math.inf,
+    margin: float = 0,
     always_gjk: bool = False,
 ) -> Trace:
     """As `collide` for convex shapes, and tells how the answer was found.

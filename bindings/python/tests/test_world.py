@@ -38,6 +38,15 @@ def test_stacked_cubes_have_four_points_with_or_without_a_world():
     assert manifold.distance == -0.25
 
 
+def test_a_pair_beyond_the_margin_has_a_false_manifold():
+    ball = abut.sphere(0.5)
+    apart = ball, [0, 0], ball, [3, 0]
+    for manifold in (abut.collide(*apart), abut.trace(*apart).manifold):
+        assert (bool(manifold), len(manifold.points), manifold.distance) == (False, 0, np.inf)
+    assert abut.collide(*apart, margin=np.inf).distance == 2
+    assert abut.collide(ball, [0, 0], ball, [1, 0])
+
+
 def test_an_empty_world_gives_empty_arrays():
     world = abut.World(2, report=["points", "events", "parts", "images", "times"])
     assert len(world.add(abut.sphere(1), np.empty((0, 2)))) == 0
