@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _structs
-from ._arrays import Array, Floats, Records, choice, rows, view
+from ._arrays import Array, Floats, choice, new_poses, rows, view
 from ._native import call_for_pointer, release_geometry
 from ._structs import new_def
 
@@ -56,7 +56,8 @@ def raise_pending(supports: Iterable[Support]) -> None:
 
 
 class Geometry:
-    """One reference to an abut_geometry. `recipe` is the parameters of its type's _make method."""
+    """One reference to an abut_geometry. `recipe` is the arguments of the function that makes such
+    a shape, checked, as its type's _make method takes them."""
 
     def __init__(self, kind: str, dimensions: int, recipe: dict[str, Any]) -> None:
         self.kind, self.dimensions, self.recipe = kind, dimensions, recipe
@@ -74,15 +75,15 @@ class Geometry:
         count = len(points)
         return call_for_pointer("hull_create", self.dimensions, count, view(points, count), None)
 
-    def _make_mesh(self, points: Floats, indices: Array, mode: str) -> int:
+    def _make_mesh(self, points: Floats, triangles: Array, mode: str) -> int:
         mesh = new_def(
             _structs.mesh_def,
             dimensions=self.dimensions,
             mode=choice("mode", mode, MESH_MODES),
             point_count=len(points),
             points=view(points, len(points)),
-            part_count=len(indices),
-            indices=indices.ctypes.data,
+            part_count=len(triangles),
+            indices=triangles.ctypes.data,
         )
         return call_for_pointer("mesh_create", mesh)
 
@@ -97,15 +98,16 @@ class Geometry:
         )
         return call_for_pointer("height_field_create", field)
 
-    def _make_compound(self, shapes: "Shape", poses: Records) -> int:
+    def _make_compound(self, shapes: "Shape", positions: Floats, rotations: Floats) -> int:
+        poses = new_poses(self.dimensions, len(positions), positions, rotations)
         children = np.zeros(len(poses), _structs.child)
         children["shape"], children["pose"] = shapes._for(self.dimensions), poses
         self.supports = shapes._supports()
         return call_for_pointer("compound_create", self.dimensions, len(children), children, None)
 
-    def _make_support(self, function: Callable[[Floats], ArrayLike]) -> int:
-        support = Support(function, self.dimensions)
+    def _make_support(self, function: Callable[[Floats], ArrayLike], dimensions: int) -> int:
+        support = Support(function, dimensions)
         self.supports = {support}
         address = ctypes.cast(support.callback, ctypes.c_void_p)
-        definition = new_def(_structs.support_def, dimensions=self.dimensions, support=address)
+        definition = new_def(_structs.support_def, dimensions=dimensions, support=address)
         return call_for_pointer("support_create", definition)

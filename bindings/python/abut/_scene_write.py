@@ -71,12 +71,9 @@ class _Writer:
         if geometry.kind == "support":
             raise ValueError("a shape made from a support function cannot be saved")
         if geometry.kind == "compound":
-            poses, flat = recipe["poses"], self.dimensions == 2
-            positions = poses["position"][:, : self.dimensions]
-            turns = poses["angle" if flat else "rotation"]
-            return {"children": self.placed(recipe["shapes"], positions, turns)}
-        parts = "edges" if self.dimensions == 2 else "triangles"
-        return {parts if k == "indices" else k: np.asarray(v).tolist() for k, v in recipe.items()}
+            return {"children": self.placed(**recipe)}
+        keys = {"triangles": "edges"} if self.dimensions == 2 else {}
+        return {keys.get(k, k): np.asarray(v).tolist() for k, v in recipe.items()}
 
 
 def _bodies(writer: _Writer, world: Snapshot) -> list[Json]:

@@ -78,7 +78,10 @@ class Shape:
 
     @property
     def parameters(self) -> dict[str, Any]:
-        """Of one shape: its sizes or arrays, by name."""
+        """Of one shape: the arguments that make it again, as in `abut.mesh(**shape.parameters)`.
+
+        The function is the one that `type` names, which for an outline is `mesh`.
+        """
         record = self._single()[0]
         if record["geometry"]:
             recipe = self._geometry[int(record["geometry"])].recipe
@@ -181,7 +184,7 @@ def _primitive(kind: str, size: ArrayLike, length: ArrayLike = 0) -> Shape:
     return Shape(records, None if is_round else sizes.shape[1], {})
 
 
-def _shared(kind: str, dimensions: int, **recipe: Any) -> Shape:
+def _shared(kind: str, dimensions: int, /, **recipe: Any) -> Shape:
     geometry = Geometry(kind, dimensions, recipe)
     records = np.zeros(1, _structs.shape)
     records["type"], records["geometry"] = TYPES.index(kind), geometry.address
@@ -254,7 +257,7 @@ def mesh(points: ArrayLike, triangles: ArrayLike | None = None, mode: MeshMode =
     indices = wholes("triangles", triangles, np.uint32)
     if indices.shape[1:] != (width,):
         raise ValueError(f"triangles has shape {indices.shape}, and must have (n, {width})")
-    return _shared("mesh", width, points=array, indices=indices, mode=mode)
+    return _shared("mesh", width, points=array, triangles=indices, mode=mode)
 
 
 def outline(points: ArrayLike, mode: MeshMode = "solid") -> Shape:
@@ -281,8 +284,10 @@ def compound(shapes: Shapes, positions: ArrayLike, rotations: ArrayLike | None =
     """The union of convex shapes and other compounds, each at a pose in the compound's frame."""
     children, places = joined(shapes), vectors("positions", positions)
     count = row_count(shapes=children._records, positions=places)
-    poses = new_poses(places.shape[1], count, places, rotations)
-    return _shared("compound", places.shape[1], shapes=children, poses=poses)
+    width = places.shape[1]
+    poses = new_poses(width, count, places, rotations)
+    places, turns = poses["position"][:, :width], poses["angle" if width == 2 else "rotation"]
+    return _shared("compound", width, shapes=children, positions=places, rotations=turns)
 
 
 def support(function: Callable[[Floats], ArrayLike], dimensions: int = 3) -> Shape:
@@ -291,4 +296,5 @@ def support(function: Callable[[Floats], ArrayLike], dimensions: int = 3) -> Sha
     The function runs on any thread, with the GIL, and must not use a world. What it raises is
     raised by the call that needed it, once that has ended.
     """
-    return _shared("support", checked_dimensions(dimensions), function=function)
+    dimensions = checked_dimensions(dimensions)
+    return _shared("support", dimensions, function=function, dimensions=dimensions)

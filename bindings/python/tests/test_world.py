@@ -1,5 +1,6 @@
 import copy
 import gc
+import inspect
 import pickle
 import weakref
 
@@ -191,6 +192,31 @@ def test_geometry_that_no_body_uses_is_let_go():
     del shape
     assert 1 <= sum(each() is not None for each in seen) <= 4
     assert_array_equal(world.bodies().shapes.parameters["points"], CUBE)
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_parameters_make_every_shape_again(dimensions):
+    first = crowd(dimensions, 20)
+    ball, turns = abut.sphere(0.4), first.poses()[1][:2]
+    first.add(abut.plane(np.eye(dimensions)[0], 0.5))
+    first.add(abut.support(lambda direction: direction, dimensions))
+    first.add(abut.compound([ball, abut.box([1] * dimensions)], [0.5] * dimensions, turns))
+    bodies, shapes = first.bodies(), []
+    for shape in bodies.shapes:
+        make = getattr(abut, shape.type)
+        assert list(shape.parameters) == list(inspect.signature(make).parameters)
+        shapes.append(make(**shape.parameters))
+    second = abut.World(dimensions)
+    second.add(shapes, bodies.positions, bodies.rotations)
+    assert len(first.detect()) > 20
+    assert contact_bytes(second.detect()) == contact_bytes(first.detect())
+
+
+def test_the_parameters_of_a_compound_are_copies_of_what_it_was_given():
+    shape = abut.compound(abut.box([1, 2]), [[0, 1], [2, 3]], [0.5, 0.25])
+    shape.parameters["positions"][:] = 9
+    assert shape.parameters["positions"].tolist() == [[0, 1], [2, 3]]
+    assert shape.parameters["rotations"].tolist() == [0.5, 0.25]
 
 
 def test_a_trimesh_is_solid_and_names_its_triangles():
