@@ -38,10 +38,10 @@ def main() -> None:
 
     contacts = world.detect()
     draw_cards(before, world, f"{len(contacts)} contacts, with their normals and depths")
-    half = contacts.normal * contacts.distance[:, None] / 2
-    depths = np.stack([contacts.point - half, contacts.point + half], axis=1)
+    half = contacts.normals * contacts.distances[:, None] / 2
+    depths = np.stack([contacts.deepest_points - half, contacts.deepest_points + half], axis=1)
     before.add_collection(LineCollection(list(depths), colors="#d1342f", linewidths=1.2))
-    before.scatter(*contacts.point.T, s=9, color="#d1342f", zorder=3)
+    before.scatter(*contacts.deepest_points.T, s=9, color="#d1342f", zorder=3)
 
     moves = world.settle(slop=0, gap=2).moves
     draw_cards(after, world, f"Settled: {len(moves)} moved, {len(world.detect())} contacts")

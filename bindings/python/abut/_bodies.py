@@ -65,7 +65,7 @@ DEFAULTS: dict[str, Any] = {
 }
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Bodies:
     """A copy of bodies, a row each. The fields after `rotations` are those of `BodyOptions`."""
 
@@ -161,10 +161,10 @@ class BodyStore(Container):
     def _bodies(self, ids: Array) -> Bodies:
         bodies = self._read(ids)
         return Bodies(
-            ids.astype(np.int64),
-            Shape(bodies["shape"].copy(), self._dimensions, self._geometry),
-            bodies["pose"]["position"][:, : self._dimensions].copy(),
-            bodies["pose"]["angle" if self._dimensions == 2 else "rotation"].copy(),
+            ids=ids.astype(np.int64),
+            shapes=Shape(bodies["shape"].copy(), self._dimensions, self._geometry),
+            positions=bodies["pose"]["position"][:, : self._dimensions].copy(),
+            rotations=bodies["pose"]["angle" if self._dimensions == 2 else "rotation"].copy(),
             **{name: bodies[name].copy() for name in _READERS},
         )
 

@@ -16,7 +16,7 @@ from ._shapes import Shape, joined, vectors
 _METHODS = ("closed_form", "separating_axes", "gjk", "epa")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Manifold:
     """A pair's contact. Beyond the margin it is false, has no points and is infinitely far."""
 
@@ -28,7 +28,7 @@ class Manifold:
         return len(self.points) > 0
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Step:
     """One turn of GJK or EPA, on the Minkowski difference a - b."""
 
@@ -41,7 +41,7 @@ class Step:
     gap: float  # along the direction: the distance is no less
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Trace:
     """A pair's contact, with the steps that led to it."""
 
@@ -55,7 +55,8 @@ class Trace:
 def _manifold(records: Records, dimensions: int) -> Manifold:
     found = records[0]
     points = points_of(found["points"][: found["point_count"]], dimensions)
-    return Manifold(found["normal"][:dimensions], float(found["distance"]), points)
+    normal = found["normal"][:dimensions]
+    return Manifold(normal=normal, distance=float(found["distance"]), points=points)
 
 
 def _step(step: np.void, dimensions: int) -> Step:
@@ -73,11 +74,11 @@ def traced(function: str, dimensions: int, always_gjk: bool, *arguments: Any) ->
     record = _structs.trace(steps.ctypes.data, len(steps), always_gjk)
     call(function, *arguments, found, record)
     return Trace(
-        _manifold(found, dimensions),
-        _METHODS[record.method],
-        record.gjk_calls,
-        record.epa_calls,
-        [_step(step, dimensions) for step in steps[: record.count].copy()],
+        manifold=_manifold(found, dimensions),
+        method=_METHODS[record.method],
+        gjk_calls=record.gjk_calls,
+        epa_calls=record.epa_calls,
+        steps=[_step(step, dimensions) for step in steps[: record.count].copy()],
     )
 
 

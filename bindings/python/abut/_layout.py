@@ -13,7 +13,7 @@ from ._solve import SettleOptions
 from ._world import World
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class SettledBoxes(SettleReport):
     """A settle's report, whose ids are rows, with where every box ended."""
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,14 +17,14 @@ _Column = TypeVar("_Column")
 
 
 def from_struct(kind: type[_Plain], struct: Any) -> _Plain:
-    return kind(*(getattr(struct, field.name) for field in fields(kind)))
+    return kind(**{field.name: getattr(struct, field.name) for field in fields(kind)})
 
 
 def _pairs(records: Records) -> Ints:
     return np.column_stack([records["a"], records["b"]]).astype(np.int64)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Counters:
     """What a detect took."""
 
@@ -39,7 +39,7 @@ class Counters:
     unconverged: int  # searches that ran out of steps, and gave their best bound
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Times:
     """Seconds in each stage of a detect."""
 
@@ -49,38 +49,42 @@ class Times:
     events: float
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Points:
     """Points of contact, each midway between its witnesses on the two shapes."""
 
-    position: Floats
-    distance: Floats
-    feature: Ints  # stays the same for as long as the same corners, edges or faces meet
+    positions: Floats
+    distances: Floats
+    features: Ints  # each stays the same for as long as the same corners, edges or faces meet
 
     def __len__(self) -> int:
-        return len(self.distance)
+        return len(self.distances)
 
 
 def points_of(records: Records, dimensions: int) -> Points:
-    features = records["feature"].astype(np.int64)
-    return Points(records["position"][:, :dimensions], records["distance"], features)
+    return Points(
+        positions=records["position"][:, :dimensions],
+        distances=records["distance"],
+        features=records["feature"].astype(np.int64),
+    )
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Events:
     """Contacts that began, or ended."""
 
     pairs: Ints
     parts: Ints
-    index: Ints  # in this detect's list if it began, and in the last one's if it ended
+    indices: Ints  # in this detect's list if it began, and in the last one's if it ended
 
     def __len__(self) -> int:
-        return len(self.index)
+        return len(self.indices)
 
 
 def _events(address: int | None, count: int) -> Events:
     records = copy_from(address, _structs.event, count)
-    return Events(_pairs(records), *(records[name].astype(np.int64) for name in ("parts", "index")))
+    parts, indices = (records[name].astype(np.int64) for name in ("parts", "index"))
+    return Events(pairs=_pairs(records), parts=parts, indices=indices)
 
 
 class Contacts:
@@ -128,19 +132,19 @@ class Contacts:
         return self.pairs[:, 1]
 
     @property
-    def normal(self) -> Floats:
+    def normals(self) -> Floats:
         """Of unit length, from a to b."""
         return self._items["normal"][:, : self._dimensions]
 
     @property
-    def distance(self) -> Floats:
+    def distances(self) -> Floats:
         """Negative when they overlap."""
         return self._items["distance"]
 
     @cached_property
-    def point(self) -> Floats:
+    def deepest_points(self) -> Floats:
         """Each contact's deepest point."""
-        return self.points.position[self.offsets[:-1]]
+        return self.points.positions[self.offsets[:-1]]
 
     @cached_property
     def points(self) -> Points:
@@ -180,7 +184,7 @@ class Contacts:
         return self._reported("times", self._times)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Hits:
     """A row for each hit. Query i has those from offsets[i] up to offsets[i + 1].
 
@@ -230,7 +234,7 @@ def hits_at(address: int, dimensions: int) -> Hits:
     )
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Moves:
     """The bodies that a call moved, by rising id. `set_poses(before, ids=ids)` undoes it."""
 
@@ -244,13 +248,14 @@ class Moves:
 
 def moves_at(address: int | None, dimensions: int) -> Moves:
     moves = _structs.moves.from_address(address) if address else _structs.moves()
-    ends = (
+    before, after = (
         copy_from(getattr(moves, end), f"{dimensions}f8", moves.count) for end in ("from", "to")
     )
-    return Moves(copy_from(moves.ids, "u4", moves.count).astype(np.int64), *ends)
+    ids = copy_from(moves.ids, "u4", moves.count).astype(np.int64)
+    return Moves(ids=ids, before=before, after=after)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Correction:
     """What a bounded correction did, and left."""
 
@@ -261,7 +266,7 @@ class Correction:
     slop: float  # as given, or the default
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class SettleReport:
     """What a settle did, and left."""
 
@@ -278,7 +283,8 @@ class SettleReport:
         return not self.cancelled and len(self.overlapping) == 0
 
 
-class Nodes(NamedTuple):
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Nodes:
     """The hierarchy's boxes, for drawing, parents before their children."""
 
     mins: Floats
@@ -290,8 +296,8 @@ class Nodes(NamedTuple):
 def nodes_of(function: str, handle: int, dimensions: int) -> Nodes:
     nodes = listed_records(function, handle, _structs.node)
     return Nodes(
-        nodes["min"][:, :dimensions],
-        nodes["max"][:, :dimensions],
-        nodes["parent"].astype(np.int64),
-        nodes["height"].astype(np.int64),
+        mins=nodes["min"][:, :dimensions],
+        maxs=nodes["max"][:, :dimensions],
+        parents=nodes["parent"].astype(np.int64),
+        heights=nodes["height"].astype(np.int64),
     )

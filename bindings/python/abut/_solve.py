@@ -106,13 +106,14 @@ class Solver(BodyStore):
         if errors:
             raise errors.pop()
         report = _structs.settle_report.from_address(address)
+        overlapping = copy_from(report.overlapping, "u4", report.overlapping_count)
         return SettleReport(
-            moves_at(report.moves, self._dimensions),
-            copy_from(report.overlapping, "u4", report.overlapping_count).astype(np.int64),
-            report.depth,
-            report.slop,
-            report.passes,
-            report.cancelled,
+            moves=moves_at(report.moves, self._dimensions),
+            overlapping=overlapping.astype(np.int64),
+            depth=report.depth,
+            slop=report.slop,
+            passes=report.passes,
+            cancelled=report.cancelled,
         )
 
     @exclusive

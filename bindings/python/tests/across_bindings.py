@@ -24,11 +24,11 @@ def from_python(world):
     points = found.points
     return packed(
         found.pairs,
-        found.normal,
-        found.distance,
+        found.normals,
+        found.distances,
         np.diff(found.offsets),
-        points.position,
-        points.distance,
+        points.positions,
+        points.distances,
     )
 
 

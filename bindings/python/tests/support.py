@@ -43,8 +43,8 @@ def crowd(dimensions=3, count=300, seed=1, **settings):
 
 
 def contact_bytes(contacts):
-    columns = contacts.pairs, contacts.normal, contacts.distance, contacts.offsets
-    columns += contacts.points.position, contacts.points.distance, contacts.points.feature
+    columns = contacts.pairs, contacts.normals, contacts.distances, contacts.offsets
+    columns += contacts.points.positions, contacts.points.distances, contacts.points.features
     return b"".join(column.tobytes() for column in columns)
 
 

@@ -9,7 +9,7 @@ import abut
 
 
 def listed(contacts):
-    return [contacts.pairs.tolist(), contacts.normal.tolist(), contacts.distance.tolist()]
+    return [contacts.pairs.tolist(), contacts.normals.tolist(), contacts.distances.tolist()]
 
 
 def listed_by_command(output):

@@ -1,4 +1,5 @@
 import copy
+import dataclasses
 import gc
 import inspect
 import pickle
@@ -22,9 +23,9 @@ def balls(*xs, **settings):
 def test_two_spheres_meet_as_geometry_says():
     contacts = balls(0, 0.85, 9).detect()
     assert (contacts.a.tolist(), contacts.b.tolist()) == ([0], [1])
-    assert_allclose(contacts.distance, [-0.15])
-    assert_array_equal(contacts.normal, [[1, 0, 0]])
-    assert_allclose(contacts.point, [[0.425, 0, 0]])
+    assert_allclose(contacts.distances, [-0.15])
+    assert_array_equal(contacts.normals, [[1, 0, 0]])
+    assert_allclose(contacts.deepest_points, [[0.425, 0, 0]])
     assert (contacts.counters.candidates, contacts.counters.narrow_calls) == (3, 1)
     with pytest.raises(AttributeError, match="events"):
         _ = contacts.began
@@ -35,7 +36,7 @@ def test_stacked_cubes_have_four_points_with_or_without_a_world():
     world.add(cube, [[0, 0, 0], [0, 0, 0.75]])
     contacts, manifold = world.detect(), abut.collide(cube, [0, 0, 0], cube, [0, 0, 0.75])
     assert contacts.offsets.tolist() == [0, 4]
-    assert_array_equal(contacts.points.position, manifold.points.position)
+    assert_array_equal(contacts.points.positions, manifold.points.positions)
     assert manifold.distance == -0.25
 
 
@@ -54,7 +55,7 @@ def test_an_empty_world_gives_empty_arrays():
     contacts = pickle.loads(pickle.dumps(world)).detect()
     for column in (
         contacts.pairs,
-        contacts.point,
+        contacts.deepest_points,
         contacts.parts,
         contacts.images,
         world.positions,
@@ -100,7 +101,7 @@ def test_exclusions_margins_and_periods_can_change():
     world = balls(0.25, 9, report=["images"])
     world.configure(period=[10, 0, 0], margin=0.5)
     contacts = world.detect()
-    assert (contacts.distance.tolist(), contacts.images.tolist()) == ([0.25], [[-1, 0, 0]])
+    assert (contacts.distances.tolist(), contacts.images.tolist()) == ([0.25], [[-1, 0, 0]])
     world.exclude([1, 0])
     assert (len(world.detect()), world.excluded.tolist()) == (0, [[0, 1]])
     world.exclude([[0, 1]], False)
@@ -116,6 +117,7 @@ def test_events_carry_on_in_a_copy():
     for each in (copy.copy(world), pickle.loads(pickle.dumps(world)), world):
         contacts = each.detect()
         assert contacts.previous.tolist() == [1, -1]
+        assert (contacts.began.indices.tolist(), contacts.ended.indices.tolist()) == ([1], [0])
         assert (contacts.began.pairs.tolist(), contacts.ended.pairs.tolist()) == (
             [[3, 4]],
             [[0, 1]],
@@ -160,6 +162,15 @@ def test_a_bad_call_raises_and_changes_nothing(call, error, message):
     with pytest.raises(error, match=message):
         call(world)
     assert pickle.dumps(world) == before
+
+
+def test_results_are_frozen_and_can_gain_fields():
+    kinds = [kind for kind in vars(abut).values() if dataclasses.is_dataclass(kind)]
+    assert {abut.Nodes, abut.Hits, abut.Bodies} <= set(kinds)
+    for kind in kinds:
+        assert kind.__dataclass_params__.frozen
+        assert all(field.kw_only for field in dataclasses.fields(kind))
+    assert list(vars(balls(0, 1).nodes())) == ["mins", "maxs", "parents", "heights"]
 
 
 def test_results_outlive_later_calls_and_their_world():
@@ -226,7 +237,7 @@ def test_a_trimesh_is_solid_and_names_its_triangles():
     contacts = world.detect()
     assert shape.closed
     assert_array_equal(shape.triangles()[1], model.faces)
-    assert_allclose(contacts.distance, [-1.5])
+    assert_allclose(contacts.distances, [-1.5])
     assert_allclose(model.face_normals[contacts.parts[0, 0]], [0, 0, 1])
 
 
@@ -246,7 +257,7 @@ def test_a_support_function_is_kept_alive_and_its_errors_are_raised():
     radius, world = [2], balls(0)
     world.add(abut.support(lambda direction: direction * radius[0]), [2, 0, 0])
     gc.collect()
-    assert world.detect().distance == pytest.approx([-0.5], abs=1e-4)
+    assert world.detect().distances == pytest.approx([-0.5], abs=1e-4)
     radius.clear()
     with pytest.raises(IndexError):
         world.detect()
