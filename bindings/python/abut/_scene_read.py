@@ -137,7 +137,8 @@ class _ShapeReader:
     def _mesh(self, field: Field) -> dict[str, Any]:
         if field["file"]:
             field["file"].refuse(
-                "only the abut command reads mesh files; list points and triangles"
+                "the abut command and the playground read mesh files, but Python does not; "
+                "list points and triangles"
             )
         width, scale = self.dimensions, field["scale"].number() if field["scale"] else 1
         if scale <= 0:

@@ -1,14 +1,16 @@
 import re
 import subprocess
 import sys
+from importlib.metadata import metadata
 
 import pytest
 from matplotlib.image import imread
 from support import ROOT
 
+PAGES = [ROOT / "README.md", ROOT / "bindings/python/README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCKS = [
-    pytest.param(block, id=f"{page.name}-{index}")
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    pytest.param(block, id=f"{page.relative_to(ROOT)}-{index}")
+    for page in PAGES
     for index, block in enumerate(
         re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.S | re.M)
     )
@@ -19,6 +21,12 @@ BLOCKS = [
 def test_a_block_of_the_docs_runs(block, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(block, {"__name__": "__main__"})
+
+
+def test_the_package_page_has_no_relative_link():
+    page = metadata("abut")["Description"]
+    assert "import abut" in page
+    assert re.findall(r"\]\((?!https://).*?\)", page) == []
 
 
 def test_the_example_draws_contacts_on_the_left_only(tmp_path):
