@@ -54,8 +54,8 @@ export function plural(count: number, one: string, many = `${one}s`): string {
 }
 
 export const METHOD_NAMES = {
-  'closed-form': 'closed form',
-  'separating-axes': 'SAT',
+  closed_form: 'closed form',
+  separating_axes: 'SAT',
   gjk: 'GJK',
   epa: 'EPA',
   parts: 'by parts',

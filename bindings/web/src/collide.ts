@@ -39,7 +39,7 @@ export interface Step {
 export interface Trace {
   /** Null if the shapes are further apart than the margin. */
   manifold: Manifold | null;
-  method: 'closed-form' | 'separating-axes' | 'gjk' | 'epa';
+  method: 'closed_form' | 'separating_axes' | 'gjk' | 'epa';
   gjkCalls: number;
   epaCalls: number;
   steps: Step[];

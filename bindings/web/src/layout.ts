@@ -33,14 +33,14 @@ export interface LayoutOptions extends Omit<SettleOptions, 'ids' | 'snapPoint'> 
   origin?: 'corner' | 'centre' | 'center';
   /** A rectangle to keep the items inside. Its x and y are always its top-left corner. */
   walls?: Rectangle;
-  /** Settles only these items, and those that they come to push. */
+  /** Settles only these items, and those that they come to push. By default all of them. */
   ids?: readonly ItemId[];
 }
 
 /** An item is named by its id, or by its index if it has none. */
 export interface LayoutReport {
   moved: ItemId[];
-  /** The items that found no room. None means that the settle succeeded. */
+  /** The items that found no room. Unless cancelled, none means that the settle succeeded. */
   overlapping: ItemId[];
   depth: number;
   slop: number;

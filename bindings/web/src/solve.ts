@@ -18,7 +18,8 @@ export interface CorrectOptions {
 export interface CorrectReport {
   /** Those that moved something. */
   passes: number;
-  moved: number;
+  /** Bodies that are not where they were. */
+  movedCount: number;
   /** Pairs that are still deeper than the slop. */
   overlaps: number;
   depth: number;
@@ -36,7 +37,7 @@ export interface SettleOptions {
   snapPoint?: 'centre' | 'corner';
   /** For each clump, after which what still overlaps goes to the nearest free spot. */
   maxPasses?: number;
-  /** Settles only these bodies, and those that they come to push. */
+  /** Settles only these bodies, and those that they come to push. By default all of them. */
   ids?: Ids;
   /** Told how much is done, from 0 to 1. If it returns false or throws, nothing moves. */
   onProgress?: (done: number) => unknown;
@@ -44,7 +45,7 @@ export interface SettleOptions {
 
 export interface SettleReport {
   moves: Moves;
-  /** The bodies that found no room. None means that the settle succeeded. */
+  /** The bodies that found no room. Unless cancelled, none means that the settle succeeded. */
   overlapping: Uint32Array;
   /** Of the deepest overlap that is left, counting the gap. */
   depth: number;

@@ -73,7 +73,7 @@ export const Trace = struct(
     capacity: u32,
     alwaysGjk: bool,
     count: u32,
-    method: choice(['closed-form', 'separating-axes', 'gjk', 'epa']),
+    method: choice(['closed_form', 'separating_axes', 'gjk', 'epa']),
     gjkCalls: u32,
     epaCalls: u32,
   },

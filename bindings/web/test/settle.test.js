@@ -72,6 +72,7 @@ test('gap, walls and snapping hold', () => {
 test('given ids, it settles only those and what they push', () => {
   const items = [card('a', 0, 0), card('b', 10, 0), card('c', 900, 0), card('d', 910, 0)];
   assert.deepEqual(settle(items, { ids: ['d'] }).report.moved, ['c', 'd']);
+  assert.deepEqual(settle(items, { ids: [] }), items);
 });
 
 test('the report names what found no room', () => {

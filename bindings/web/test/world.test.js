@@ -79,6 +79,14 @@ test('a trace runs GJK and then EPA, on points of the difference', () => {
   assert.deepEqual(worldOf(pair).trace(0, 1), traced);
 });
 
+test('methods are named as in Python and in JSON', () => {
+  const world = worldOf([ball([0, 0]), box([0.5, 0]), box([1, 0])]);
+  assert.deepEqual(
+    [world.trace(0, 1).method, world.trace(1, 2).method],
+    ['closed_form', 'separating_axes'],
+  );
+});
+
 test('a hull drops inner points', () => {
   const { points, faces } = convexHull([...TETRAHEDRON.points, [1, 1, 1]], 3);
   assert.deepEqual([points.toSorted(), faces.length], [TETRAHEDRON.points.toSorted(), 4]);
@@ -137,7 +145,7 @@ test('new ids follow the highest in use', () => {
 
 test('one pass of the correction shares the move', () => {
   const world = worldOf(cards(0, 40));
-  assert.equal(world.correct({ slop: 0.5, passes: 1 }).moved, 2);
+  assert.equal(world.correct({ slop: 0.5, passes: 1 }).movedCount, 2);
   near(world.positions(), [-4.275, 0, 44.275, 0]);
 });
 
@@ -148,6 +156,12 @@ test('a settle can be undone from its moves', () => {
   near(moves.to, [-5, 0, 45, 0], 0.5);
   world.setPoses({ ids: moves.ids, positions: moves.from });
   assert.deepEqual([...world.positions()], [0, 0, 40, 0, 500, 0]);
+});
+
+test('no selection settles everything, and an empty one nothing', () => {
+  const moved = (options) => [...worldOf(cards(0, 40)).settle(options).moves.ids];
+  for (const options of [undefined, { ids: undefined }]) assert.deepEqual(moved(options), [0, 1]);
+  for (const ids of [[], new Uint32Array()]) assert.deepEqual(moved({ ids }), []);
 });
 
 test('a progress callback can cancel or throw, and cannot touch its world', () => {
