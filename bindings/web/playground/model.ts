@@ -1,9 +1,7 @@
 import { type Body, type Dimensions, type Ids, World, type WorldSettings } from 'abut';
 
 /** A body as it is described. Its pose is where it started: the world has the present one. */
-export interface Entry extends Body {
-  name?: string;
-}
+export type Entry = Body;
 
 /** Bodies by id, with holes where some were removed. */
 export type Entries = (Entry | undefined)[];

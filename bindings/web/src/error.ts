@@ -61,10 +61,15 @@ export function requireObject(value: unknown): asserts value is object {
   if (typeof value !== 'object' || value === null) throw mismatch('an object', value);
 }
 
-/** @internal A misspelt option would otherwise be ignored without a word. */
+/** @internal A misspelt key would otherwise be ignored without a word. */
+export function requireKnownKeys(value: object, known: readonly string[], noun = 'key'): void {
+  const stray = Object.keys(value).find((key) => !known.includes(key));
+  if (stray !== undefined)
+    throw new AbutError(`there is no ${noun} "${stray}": the ${noun}s are ${known.join(', ')}`);
+}
+
+/** @internal */
 export function requireKnownOptions(options: unknown, known: readonly string[]): void {
   within('options', () => requireObject(options));
-  const stray = Object.keys(options as object).find((key) => !known.includes(key));
-  if (stray !== undefined)
-    throw new AbutError(`there is no option "${stray}": the options are ${known.join(', ')}`);
+  requireKnownKeys(options as object, known, 'option');
 }

@@ -1,15 +1,54 @@
 /* From descriptions of shapes, poses and bodies to the engine's structs. */
 import { f64, readArray, requireList, requireNumber, u32 } from './ctypes.js';
-import { AbutError, eachRow, located, mismatch, requireObject, within } from './error.js';
+import {
+  AbutError,
+  eachRow,
+  located,
+  mismatch,
+  requireKnownKeys,
+  requireObject,
+  within,
+} from './error.js';
 import { check, copyWords, native, type NativeFunction, type Pointer } from './native.js';
 import { result, type Rows, type Scope, scoped } from './scope.js';
 import * as c from './structs.js';
 import type { Body, Dimensions, Numbers, Pose, PosedShape, Shape, Vectors } from './types.js';
 
 const MAX_NESTING = 64;
-const TYPES =
-  'sphere, circle, box, capsule, cylinder, cone, ellipsoid, plane, hull, polygon, ' +
-  'outline, mesh, height_field or compound';
+
+/** @internal In the order of abut_property. */
+export const PROPERTIES = [
+  'mass',
+  'margin',
+  'priority',
+  'actor',
+  'selfCollision',
+  'anchored',
+  'enabled',
+  'sensor',
+];
+const LABELS = ['name', 'extras'];
+const CHILD_KEYS = ['shape', 'position', 'rotation', 'angle', ...LABELS];
+const BODY_KEYS = [...CHILD_KEYS, ...PROPERTIES, 'category', 'mask'];
+const SHAPE_FIELDS: Record<Shape['type'], string[]> = {
+  sphere: ['radius'],
+  circle: ['radius'],
+  box: ['size'],
+  capsule: ['radius', 'length'],
+  cylinder: ['radius', 'length'],
+  cone: ['radius', 'length'],
+  ellipsoid: ['radii'],
+  plane: ['normal', 'offset'],
+  hull: ['points'],
+  polygon: ['points'],
+  outline: ['points', 'mode'],
+  mesh: ['points', 'triangles', 'edges', 'mode'],
+  height_field: ['heights', 'spacing', 'thickness'],
+  compound: ['children'],
+};
+const SHAPE_KEYS = new Map(
+  Object.entries(SHAPE_FIELDS).map(([type, fields]) => [type, ['type', ...fields, ...LABELS]]),
+);
 
 /** @internal */
 export function requireDimensions(value: unknown): Dimensions {
@@ -25,6 +64,10 @@ export function requireVector(name: string, value: unknown, length: number): Num
     for (let i = 0; i < length; i++) requireNumber(list[i]);
     return value as Numbers;
   });
+}
+
+function refuseType(type: unknown): never {
+  throw located('type', mismatch(`one of ${[...SHAPE_KEYS.keys()].join(', ')}`, type));
 }
 
 function packed(name: string, vectors: Vectors, width: number): Numbers {
@@ -50,10 +93,9 @@ export class Writer {
     const first = this.scope.bytes(size * within('bodies', () => requireList(bodies)).length);
     eachRow('bodies', bodies, (body, i) => {
       const at = first + i * size;
-      requireObject(body);
       native.web_body_defaults(at);
-      this.#posed(at + offsets.shape, at + offsets.pose, body);
-      c.BodyDef.write(at, { ...body, size: undefined, shape: undefined, pose: undefined });
+      this.#posed(at + offsets.shape, at + offsets.pose, body, BODY_KEYS);
+      c.BodyDef.write(at, { ...body, shape: undefined });
     });
     return first;
   }
@@ -66,10 +108,10 @@ export class Writer {
     return first;
   }
 
-  /** The addresses of a shape and of its pose. */
+  /** The addresses of a shape and of its pose. A whole body may be given. */
   posed(name: string, posed: PosedShape): [Pointer, Pointer] {
     const at = this.scope.zeroes(c.Child.size);
-    within(name, () => this.#posed(at, at + c.Child.offsets.pose, posed));
+    within(name, () => this.#posed(at, at + c.Child.offsets.pose, posed, BODY_KEYS));
     return [at, at + c.Child.offsets.pose];
   }
 
@@ -78,8 +120,9 @@ export class Writer {
     return this.#geometry(native.abut_hull_create, this.dimensions, count, view, 0);
   }
 
-  #posed(shapeAt: Pointer, poseAt: Pointer, posed: PosedShape): void {
+  #posed(shapeAt: Pointer, poseAt: Pointer, posed: PosedShape, keys: string[]): void {
     requireObject(posed);
+    requireKnownKeys(posed, keys);
     within('shape', () => this.#shape(shapeAt, posed.shape));
     this.#pose(poseAt, posed);
   }
@@ -95,6 +138,7 @@ export class Writer {
 
   #shape(at: Pointer, shape: Shape): void {
     requireObject(shape);
+    requireKnownKeys(shape, SHAPE_KEYS.get(shape.type) ?? refuseType(shape.type));
     const primitive = this.#primitive(shape);
     if (primitive) return c.Shape.write(at, primitive);
     const geometry = this.#made.get(shape) ?? this.#make(shape);
@@ -149,7 +193,7 @@ export class Writer {
       case 'compound':
         return this.#compound(shape.children);
       default:
-        throw located('type', mismatch(TYPES, shape.type));
+        return refuseType(shape.type);
     }
   }
 
@@ -207,7 +251,7 @@ export class Writer {
     const { size, offsets } = c.Child;
     const first = this.scope.zeroes(size * within('children', () => requireList(children)).length);
     eachRow('children', children, (child, i) =>
-      this.#posed(first + i * size, first + i * size + offsets.pose, child),
+      this.#posed(first + i * size, first + i * size + offsets.pose, child, CHILD_KEYS),
     );
     this.#nesting--;
     return this.#geometry(native.abut_compound_create, this.dimensions, children.length, first, 0);

@@ -22,7 +22,13 @@ export interface Pose {
   angle?: number;
 }
 
-export interface PosedShape extends Pose {
+/** The caller's own, and ignored. Any other unknown key of a body or a shape is refused. */
+export interface Labels {
+  name?: string;
+  extras?: unknown;
+}
+
+export interface PosedShape extends Pose, Labels {
   shape: Shape;
 }
 
@@ -31,17 +37,19 @@ export type MeshMode = 'solid' | 'container' | 'surface';
 
 /** As in scene files. Bodies that one call gives the same shape object share its geometry.
     The last four, which may be concave, need the abut-full package. */
-export type Shape =
-  | { type: 'sphere' | 'circle'; radius: number }
-  | { type: 'box'; size: Vector }
-  | { type: 'capsule' | 'cylinder' | 'cone'; radius: number; length: number }
-  | { type: 'ellipsoid'; radii: Vector }
-  | { type: 'plane'; normal: Vector; offset?: number }
-  | { type: 'hull' | 'polygon'; points: Vectors }
-  | { type: 'outline'; points: Vectors; mode?: MeshMode }
-  | { type: 'mesh'; points: Vectors; triangles?: Vectors; edges?: Vectors; mode?: MeshMode }
-  | { type: 'height_field'; heights: readonly Numbers[]; spacing?: Numbers; thickness?: number }
-  | { type: 'compound'; children: readonly PosedShape[] };
+export type Shape = Labels &
+  (
+    | { type: 'sphere' | 'circle'; radius: number }
+    | { type: 'box'; size: Vector }
+    | { type: 'capsule' | 'cylinder' | 'cone'; radius: number; length: number }
+    | { type: 'ellipsoid'; radii: Vector }
+    | { type: 'plane'; normal: Vector; offset?: number }
+    | { type: 'hull' | 'polygon'; points: Vectors }
+    | { type: 'outline'; points: Vectors; mode?: MeshMode }
+    | { type: 'mesh'; points: Vectors; triangles?: Vectors; edges?: Vectors; mode?: MeshMode }
+    | { type: 'height_field'; heights: readonly Numbers[]; spacing?: Numbers; thickness?: number }
+    | { type: 'compound'; children: readonly PosedShape[] }
+  );
 
 /** The fields of a body that one number holds. */
 export interface Properties {

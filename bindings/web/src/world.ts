@@ -6,7 +6,7 @@ import { check, copyDoubles, copyWords, Handle, native, type Pointer } from './n
 import { type Hits, query, type QueryOptions } from './queries.js';
 import { readMoves, readNodes, readPairs } from './results.js';
 import { result, type Scope, scoped } from './scope.js';
-import { requireDimensions, requireVector, Writer } from './shapes.js';
+import { PROPERTIES, requireDimensions, requireVector, Writer } from './shapes.js';
 import {
   type CorrectOptions,
   type CorrectReport,
@@ -64,16 +64,6 @@ export interface Poses {
 
 const SETTINGS = ['margin', 'period', 'walls', 'report', 'anchoredPairs', 'maxId', 'maxPairs'];
 const REPORTS = ['points', 'events', 'parts', 'images', 'times'];
-const PROPERTIES = [
-  'mass',
-  'margin',
-  'priority',
-  'actor',
-  'selfCollision',
-  'anchored',
-  'enabled',
-  'sensor',
-];
 
 /** Bodies under the caller's ids. Where `ids` may be left out, it means all of them, by rising id.
     What is returned is a copy. A call that throws an AbutError has changed nothing. */

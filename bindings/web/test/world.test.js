@@ -188,6 +188,37 @@ test('a drag pushes free bodies, stops at anchored ones, and can be cancelled', 
   assert.deepEqual([...world.commitDrag().to], [0, 70]);
 });
 
+test('an unknown key of a body, a child or a shape is refused by name', () => {
+  const world = worldOf(cards(0));
+  const { shape } = ball([0, 0]);
+  const mesh = { type: 'mesh', points: [0, 0, 1, 1], scale: 2 };
+  const compound = { type: 'compound', children: [{ shape, mass: 2 }] };
+  for (const [call, message] of [
+    [
+      () => world.add([{ shape, self_collision: true }]),
+      /^bodies\[0\]: .* "self_collision": .*selfCollision/,
+    ],
+    [() => world.setBodies([{ shape, size: [1, 1] }]), /^bodies\[0\]: there is no key "size"/],
+    [() => world.add([{ shape: mesh }]), /^bodies\[0\]: shape: there is no key "scale"/],
+    [() => world.add([{ shape: compound }]), /children\[0\]: there is no key "mass"/],
+    [() => world.setShapes([{ ...shape, length: 1 }]), /^shapes\[0\]: there is no key "length"/],
+    [() => collide({ shape }, { shape, positon: [1, 0, 0] }), /^b: there is no key "positon"/],
+  ])
+    assert.throws(call, { name: 'AbutError', message });
+  assert.deepEqual([...world.bounds().maxs], [25, 25]);
+});
+
+test('bodies and shapes may have a name and extras, and a pair may be whole bodies', () => {
+  const labels = { name: 'coin', extras: { worth: 5 } };
+  const body = {
+    shape: { type: 'sphere', radius: 1, ...labels },
+    position: [0, 0, 0],
+    mass: 2,
+    ...labels,
+  };
+  near([...worldOf([body, body]).detect().distances, collide(body, body).distance], [-2, -2]);
+});
+
 test('a bad call names its cause and changes nothing', () => {
   const world = worldOf(cards(0));
   const loop = { type: 'compound', children: [] };
@@ -202,7 +233,7 @@ test('a bad call names its cause and changes nothing', () => {
       () => world.add([{ shape: { type: 'circle' } }]),
       /radius: expected a number, and got undefined/,
     ],
-    [() => world.add([{ shape: { type: 'blob' } }]), /type: expected sphere.*"blob"/],
+    [() => world.add([{ shape: { type: 'blob' } }]), /type: expected one of sphere.*"blob"/],
     [() => world.add([{ ...box([0, 0]), mass: '2' }]), /bodies\[0\]: mass: expected a number/],
     [() => world.add([{ ...box([0, 0]), rotation: [0, 0, 0, 1] }]), /an angle in 2D/],
     [() => world.add([{ shape: loop }]), /deep/],
