@@ -122,7 +122,11 @@ async function buildScripts() {
   run('npx', ['tsc', '-p', 'src']);
   copyFileSync(`${ROOT}/LICENSE`, 'dist/LICENSE');
 
-  for (const name of ['dist', 'README.md']) cpSync(name, `${FULL}/${name}`, { recursive: true });
+  cpSync('dist', `${FULL}/dist`, { recursive: true });
+  const readme = readFileSync('README.md', 'utf8')
+    .replace('# abut', '# abut-full')
+    .replaceAll("from 'abut'", "from 'abut-full'");
+  writeFileSync(`${FULL}/README.md`, readme);
   /** @type {unknown} */
   const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
   const changes = { name: 'abut-full', scripts: undefined, devDependencies: undefined };

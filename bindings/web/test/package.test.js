@@ -60,3 +60,15 @@ test('every example in the documentation runs', () => {
   assert.ok(examples.length > 0);
   for (const [, code] of examples) run('node', '--input-type=module', '-e', code);
 });
+
+test('the example of abut-full runs with that package alone', (t) => {
+  const cwd = mkdtempSync(join(tmpdir(), 'abut-full-'));
+  t.after(() => rmSync(cwd, { recursive: true }));
+  const there = (command, ...args) => execFileSync(command, args, { cwd, encoding: 'utf8' });
+  writeFileSync(join(cwd, 'package.json'), '{}');
+  const [{ filename }] = JSON.parse(there('npm', 'pack', '--json', join(root, 'build/abut-full')));
+  there('npm', 'install', '--offline', '--no-audit', filename);
+  const readme = readFileSync(join(cwd, 'node_modules/abut-full/README.md'), 'utf8');
+  const [, code] = /^```js\n(.*?)^```/ms.exec(readme);
+  assert.equal(Math.round(parseFloat(there('node', '--input-type=module', '-e', code))), 50);
+});
