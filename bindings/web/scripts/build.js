@@ -34,7 +34,10 @@ const OPTIMISE = [
   '--zero-filled-memory',
   '--strip-debug',
   '--strip-producers',
+  '--strip-target-features',
 ];
+/* Laying the control flow out anew is slow, and saves a kilobyte of the download. */
+const SQUEEZE = ['--flatten', '--rereloop', '-Oz', '-Oz'];
 
 /** @type {(command: string, args: string[], input?: string) => void} */
 function run(command, args, input = '') {
@@ -73,8 +76,8 @@ async function checkStructs() {
   run('clang', [...COMPILE, '-include', 'abut/abut.h', '-fsyntax-only', '-xc', '-'], source);
 }
 
-/** @type {(folder: string, options: string[], functions: readonly string[], output: string) => Promise<void>} */
-async function buildEngine(folder, options, functions, output) {
+/** @type {(folder: string, options: string[], functions: readonly string[], passes: string[], output: string) => Promise<void>} */
+async function buildEngine(folder, options, functions, passes, output) {
   run('cmake', [
     '-S',
     ROOT,
@@ -99,13 +102,28 @@ async function buildEngine(folder, options, functions, output) {
     '-o',
     linked,
   ]);
-  run('wasm-opt', [linked, ...OPTIMISE, '-o', output]);
+  run('wasm-opt', [linked, ...OPTIMISE, ...passes, '-o', output]);
   /* Fails if the engine has come to need something that a page lacks. */
   await WebAssembly.instantiate(readFileSync(output), native.imports);
 }
 
+/** Joins the declarations of the modules that api.ts names, since one file packs smaller. */
+function buildTypes() {
+  run('npx', ['tsc', '-p', 'src']);
+  /** @type {(name: string) => string} */
+  const read = (name) => readFileSync(`${ROOT}/build/web-types/${name}.d.ts`, 'utf8');
+  const api = read('api');
+  const names = new Set(Array.from(api.matchAll(/'\.\/(.+)\.js'/g), ([, name]) => name));
+  const modules = [...names].map((name) => {
+    const text = read(name).replace(/^(import .*|export {};)\n/gm, '');
+    return api.includes(`* from './${name}.js'`) ? text : text.replace(/^export /gm, '');
+  });
+  const exports = api.replace(/^export type \*.*\n| from '.+'/gm, '');
+  writeFileSync('dist/api.d.ts', [...modules, exports].join(''));
+}
+
 async function buildScripts() {
-  rmSync('dist', { recursive: true, force: true });
+  for (const folder of ['dist', FULL]) rmSync(folder, { recursive: true, force: true });
   await build({
     absWorkingDir: process.cwd(),
     entryPoints: ['src/node.ts', 'src/browser.ts'],
@@ -114,12 +132,11 @@ async function buildScripts() {
     bundle: true,
     splitting: true,
     minify: true,
-    lineLimit: 100,
     format: 'esm',
     target: 'es2022',
     external: ['node:fs'],
   });
-  run('npx', ['tsc', '-p', 'src']);
+  buildTypes();
   copyFileSync(`${ROOT}/LICENSE`, 'dist/LICENSE');
 
   cpSync('dist', `${FULL}/dist`, { recursive: true });
@@ -139,10 +156,17 @@ async function buildScripts() {
 const native = /** @type {typeof import('../src/native.js')} */ (await load('src/native.ts'));
 await checkStructs();
 await buildScripts();
-await buildEngine(`${ROOT}/build/wasm-compact`, COMPACT, native.FUNCTIONS, 'dist/abut.wasm');
+await buildEngine(
+  `${ROOT}/build/wasm-compact`,
+  COMPACT,
+  native.FUNCTIONS,
+  SQUEEZE,
+  'dist/abut.wasm',
+);
 await buildEngine(
   `${ROOT}/build/wasm`,
   [],
   [...native.FUNCTIONS, ...native.FULL_FUNCTIONS],
+  [],
   `${FULL}/dist/abut.wasm`,
 );

@@ -21,6 +21,11 @@ test('it is at most 150 kB gzipped, with its types', () => {
   assert.ok(packed.size <= 150_000, `${packed.size} bytes`);
 });
 
+test('its types keep their comments', () => {
+  const types = readFileSync(join(project, 'node_modules/abut/dist/api.d.ts'), 'utf8');
+  assert.match(types, /\*\/\ndeclare function settle/);
+});
+
 test('its version is that of the library', () => {
   assert.ok(
     readFileSync(join(root, 'include/abut/base.h'), 'utf8').includes(
@@ -35,6 +40,9 @@ test('its types stand on their own, and catch a mistake', () => {
     `import { settle, World } from 'abut';
      const label: string = settle([{ x: 0, y: 0, width: 1, height: 1, label: 'kept' }])[0].label;
      const distances: Float64Array = new World().detect().distances;
+     new World().add([{ shape: { type: 'sphere', radius: 1, name: 'ball' }, extras: {} }]);
+     // @ts-expect-error only a world makes contacts
+     (await import('abut')).Contacts;
      // @ts-expect-error a sphere has a radius
      new World().add([{ shape: { type: 'sphere' } }]);`,
   );
