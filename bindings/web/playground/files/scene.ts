@@ -140,7 +140,7 @@ class SceneReader {
       );
     const shape = this.#keys(place, value, ['type', ...keys]);
     if (type === 'mesh') return this.#mesh(place, shape);
-    if (type !== 'compound') return shape as Shape;
+    if (type !== 'compound') return shape as unknown as Shape;
     const children = listAt(`${place}: children`, shape.children).map((given, i): PosedShape => {
       const child = this.#keys(`${place}: children[${i}]`, given, CHILD_KEYS);
       return { ...child, shape: this.#shape(`${place}: children[${i}]: shape`, child.shape) };

@@ -171,12 +171,12 @@ export class LayoutView implements View, Hand {
     /* Set first, so that a pass that fails is not tried again in every frame. */
     this.#resting = this.#stale = true;
     const softness = this.#panel.input('softness').valueAsNumber;
-    const { moved, depth, slop } = this.model.world.correct({
+    const { movedCount, depth, slop } = this.model.world.correct({
       slop: this.#slop,
       softness,
       passes: 1,
     });
-    this.#resting = moved === 0 || depth <= slop + NEAR_ENOUGH * this.#side;
+    this.#resting = movedCount === 0 || depth <= slop + NEAR_ENOUGH * this.#side;
   }
 
   #add(count: number, at: Point): void {
