@@ -39,7 +39,8 @@ def test_structs_and_constants_are_those_of_the_headers():
 
 def letter(parameter):
     kinds = {"size_t": "n", "uint32_t": "u", "bool": "b", "double": "d", "int": "i"}
-    kinds |= {"abut_view": "v", "abut_out_view": "v", "abut_build": "i", "abut_property": "i"}
+    kinds |= dict.fromkeys(("abut_view", "abut_out_view"), "v")
+    kinds |= dict.fromkeys(("abut_build", "abut_property", "abut_mesh_mode"), "i")
     return "p" if "*" in parameter else kinds[parameter.split()[0]]
 
 
