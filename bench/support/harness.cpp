@@ -146,7 +146,12 @@ void register_benchmarks() {
         for (const Engine &engine : registry().engines) {
             if (!runs(engine, comparison.workload)) continue;
             const auto run = [&](benchmark::State &state) {
-                comparison.outcomes[engine.name] = measure(state, engine, comparison.workload);
+                // Of several repetitions the quickest counts, since others' work only adds time.
+                Outcome outcome = measure(state, engine, comparison.workload);
+                const auto earlier = comparison.outcomes.find(engine.name);
+                if (earlier != comparison.outcomes.end())
+                    outcome.seconds = std::min(outcome.seconds, earlier->second.seconds);
+                comparison.outcomes[engine.name] = outcome;
             };
             benchmark::RegisterBenchmark((comparison.name + "/" + engine.name).c_str(), run)
                 ->Iterations(std::max(comparison.workload.frames, 1))
