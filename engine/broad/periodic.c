@@ -111,11 +111,6 @@ static inline unsigned lanes_met(const Node *a, const Node *b, const Box *step) 
     return cross_bits(met) & ((1u << 4 * a->count) - 1) & ((1u << b->count) - 1) * 0x1111;
 }
 
-static inline void prefetch_node(const Node *node) {
-    prefetch(node);
-    prefetch(node->child);
-}
-
 /* Gives the pairs that lie below two nodes. The higher is opened alone, until they are level. */
 static inline size_t open_nodes(const SeamWalk *walk, const Node *a, const Node *b, abut_pair nodes,
                                 abut_pair *below) {

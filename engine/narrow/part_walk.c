@@ -7,12 +7,6 @@ static Float4 f4_dot(const Float4 a[3], const Float4 b[3]) {
     return f4_add(f4_add(f4_mul(a[0], b[0]), f4_mul(a[1], b[1])), f4_mul(a[2], b[2]));
 }
 
-/* Inlined by force, since a compiler drops a call that does nothing but prefetch. */
-static ALWAYS_INLINE void prefetch_node(const Node *node) {
-    prefetch(node);
-    prefetch(node->child);
-}
-
 static ALWAYS_INLINE void prefetch_facets(const Mesh *mesh, const uint32_t *facets, int count) {
     for (int i = 0; i < count; i++) prefetch(&mesh->facets[facets[i]]);
     for (int i = 0; i < count; i++)

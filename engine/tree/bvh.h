@@ -102,6 +102,12 @@ static inline Node empty_node(uint32_t parent, uint32_t height) {
     return node;
 }
 
+/* Inlined by force, since a compiler drops a call that does nothing but prefetch. */
+static ALWAYS_INLINE void prefetch_node(const Node *node) {
+    prefetch(node);
+    prefetch(node->child);
+}
+
 static inline Box lane_box(const Node *node, int lane) {
     return (Box){{node->min[0][lane], node->min[1][lane], node->min[2][lane]},
                  {node->max[0][lane], node->max[1][lane], node->max[2][lane]}};
