@@ -41,7 +41,7 @@ static inline int32_t nearest_shift(double apart, double period) {
 }
 
 /* The image of `point` that is nearest to `near`. Swapping them gives the opposite shift, and a NaN
- * none. */
+   none. */
 static inline abut_image nearest_image(const Domain *domain, Vec3 near, Vec3 point) {
     const Vec3 apart = sub(near, point), period = domain->period;
     return (abut_image){{nearest_shift(apart.x, period.x), nearest_shift(apart.y, period.y),

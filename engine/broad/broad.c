@@ -61,14 +61,8 @@ void abut_broad_write_bounds(Broad *broad, const uint32_t *slots, size_t count) 
         broad->homes.items[slots[i]] = move_home(&domain, &bounds[slots[i]]);
 }
 
-static void note_change(Broad *broad) {
-    atomic_store_explicit(&broad->fresh, false, memory_order_relaxed);
-}
-
 void abut_broad_touch(Broad *broad, Batch batch) {
-    if (batch.count == 0) return;
     abut_box_tree_touch(&broad->tree, batch);
-    note_change(broad);
 }
 
 void abut_broad_place(Broad *broad, uint32_t slot) {
@@ -76,7 +70,6 @@ void abut_broad_place(Broad *broad, uint32_t slot) {
     const Layer layer = is_anchored(bodies, slot) ? LAYER_FIXED : LAYER_MOVING;
     if (body_id(bodies, slot) != NO_ID) abut_broad_write_bounds(broad, &slot, 1);
     abut_box_tree_place(&broad->tree, slot, is_enabled(bodies, slot) ? layer : LAYER_NONE);
-    note_change(broad);
 }
 
 void abut_broad_move(Broad *broad, uint32_t slot, Vec3 position) {
@@ -104,17 +97,4 @@ void abut_broad_update(Broad *broad, Batch batch) {
     Update update = {broad, batch};
     abut_parallel_for(broad->runtime, batch.count, BOUNDS_GRAIN, update_span, &update);
     abut_broad_touch(broad, batch);
-}
-
-abut_status abut_broad_refresh(const Broad *broad) {
-    if (atomic_load_explicit(&broad->fresh, memory_order_acquire)) return ABUT_OK;
-    abut_status status = ABUT_OK;
-    Broad *shared = (Broad *)broad;
-    lock_acquire(&shared->lock);
-    if (!atomic_load_explicit(&broad->fresh, memory_order_relaxed)) {
-        status = abut_box_tree_refresh(&shared->tree);
-        atomic_store_explicit(&shared->fresh, status == ABUT_OK, memory_order_release);
-    }
-    lock_release(&shared->lock);
-    return status;
 }

@@ -5,7 +5,6 @@
    at the next refresh. */
 #pragma once
 
-#include "base/lock.h"
 #include "body/filters.h"
 #include "broad/ball.h"
 #include "broad/periodic.h"
@@ -25,9 +24,6 @@ typedef struct Broad {
     Seams seams;
     Pairs overlaps; /* by id */
     Keys tallies;   /* of those, by span */
-
-    atomic_bool fresh; /* whether the hierarchies are up to date */
-    Lock lock;         /* held by the one of many readers that refreshes */
 } Broad;
 
 /* What a body's bounds are grown by: a little more than its share of any pair's margin, however
@@ -58,9 +54,10 @@ void abut_broad_update(Broad *broad, Batch batch);
 void abut_broad_write_bounds(Broad *broad, const uint32_t *slots, size_t count);
 void abut_broad_touch(Broad *broad, Batch batch);
 
-/* Brings the hierarchies up to date, as searches need. Many readers may call it at once: one does
-   the work, and when there is none it costs a load. After a failure it can be tried again. */
-abut_status abut_broad_refresh(const Broad *broad);
+/* What searches need first. Many readers may call it at once. */
+static inline abut_status abut_broad_refresh(const Broad *broad) {
+    return abut_box_tree_refresh_shared(&broad->tree);
+}
 
 /* Refreshes, and gives the pairs of slots whose bounds overlap, ordered by id within each pair and
    along the list. They have yet to pass reaches_plane and filters_pass. The list lasts until the

@@ -55,14 +55,6 @@ static abut_pair slots_of(const Crossing *crossing, uint64_t key) {
     return (abut_pair){slot_of(crossing->slots, a), slot_of(crossing->slots, b)};
 }
 
-/* As bounds_overlap, without a branch: it holds for about half of the pairs. */
-static inline bool is_overlap(const Bounds *a, const Bounds *b) {
-    bool overlap = true;
-    for (int k = 0; k < 3; k++)
-        overlap &= (a->min.at[k] <= b->max.at[k]) & (b->min.at[k] <= a->max.at[k]);
-    return overlap;
-}
-
 /* Keeps the walk's pairs whose bounds do overlap. */
 static abut_status hand_in(SeamWalk *walk) {
     Crossing *crossing = walk->crossing;
@@ -74,7 +66,7 @@ static abut_status hand_in(SeamWalk *walk) {
         const Bounds moved = {add(home.min, walk->offset), add(home.max, walk->offset)};
         /* What overlaps without a shift, as a plane's pairs do, is in the tree's own list. */
         keys[count] = key_of(crossing, pair->a, pair->b);
-        count += is_overlap(&moved, &other) > is_overlap(&home, &other);
+        count += bounds_overlap(&moved, &other) > bounds_overlap(&home, &other);
     }
     walk->count = 0;
     const size_t start = atomic_fetch_add(&crossing->found, count);

@@ -54,7 +54,7 @@ static inline Gap swap_gap(const Gap *gap) {
 bool abut_out_of_order(const ConvexPair *pair);
 
 /* For a pair as the caller gave it. Not even the sign of a zero is left to tell the two orders
- * apart. */
+   apart. */
 static inline ConvexPair ordered_pair(const ConvexPair *pair) {
     ConvexPair ordered = abut_out_of_order(pair) ? swap_pair(pair) : *pair;
     ordered.offset = add(ordered.offset, vec3(0, 0, 0));

@@ -81,6 +81,8 @@ static void touch(BoxTree *tree, uint32_t slot) {
 }
 
 void abut_box_tree_touch(BoxTree *tree, Batch batch) {
+    if (batch.count == 0) return;
+    note_change(tree);
     if (!batch.items || batch.count > tree->touched.capacity)
         tree->touched_below =
             MAX(tree->touched_below, batch.items ? tree->slot_count : batch.count);
@@ -128,6 +130,7 @@ void abut_box_tree_place(BoxTree *tree, uint32_t slot, Layer layer) {
     tree->anchors[slot].time = 0;
     change_layer(tree, slot, layer);
     touch(tree, slot);
+    note_change(tree);
 }
 
 static void describe_node(const BoxTree *tree, const Node *node, abut_node *described) {

@@ -6,6 +6,7 @@
    boxes, and does whichever is cheaper: an edit for each, or a new build. */
 #pragma once
 
+#include "base/lock.h"
 #include "base/slots.h"
 #include "tree/forecast.h"
 #include "tree/walk.h"
@@ -84,6 +85,9 @@ typedef struct BoxTree {
     Builder builder;
     Candidates candidates;
     Ranking ranking;
+
+    atomic_bool fresh; /* whether the hierarchies are known to be up to date */
+    Lock lock;         /* held by the one of many readers that refreshes */
 } BoxTree;
 
 /* The runtime must outlive the tree. */
@@ -104,7 +108,10 @@ void abut_box_tree_place(BoxTree *tree, uint32_t slot, Layer layer);
 /* Brings the hierarchies up to date, as searches need. After a failure it can be tried again. */
 abut_status abut_box_tree_refresh(BoxTree *tree);
 
-/* The same, building the moving layer anew by the given method. */
+/* The same, for many readers at once: one does the work, and when there is none it costs a load. */
+abut_status abut_box_tree_refresh_shared(const BoxTree *tree);
+
+/* A refresh, building the moving layer anew by the given method. */
 abut_status abut_box_tree_rebuild(BoxTree *tree, abut_build method);
 
 typedef struct PairRequest {
@@ -139,6 +146,10 @@ abut_status abut_box_tree_tighten(BoxTree *tree);
 
 /* Builds the ranking's hierarchies from a refreshed tree's bounds. */
 abut_status abut_box_tree_rank(BoxTree *tree);
+
+static inline void note_change(BoxTree *tree) {
+    atomic_store_explicit(&tree->fresh, false, memory_order_relaxed);
+}
 
 static inline BuildInput layer_input(const BoxTree *tree, Layer layer, const Box *boxes) {
     const size_t first = layer == LAYER_FIXED ? tree->upkeep[LAYER_MOVING].members : 0;

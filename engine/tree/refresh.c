@@ -222,6 +222,7 @@ static abut_status build_layer(BoxTree *tree, Layer layer, abut_build method, bo
     static const Forecast no_room = {0};
     Upkeep *upkeep = &tree->upkeep[layer];
     upkeep->stale = true;
+    note_change(tree); /* a build may fail halfway */
     tree->candidates.valid = tree->candidates.answered = false;
     Fattening job = {tree, tight ? &no_room : &upkeep->forecast,
                      layer_input(tree, layer, tree->boxes)};
@@ -271,6 +272,16 @@ abut_status abut_box_tree_refresh(BoxTree *tree) {
         tree->marks[tree->touched.items[i]] &= ~MARK_TOUCHED;
     tree->touched_below = tree->touched.count = 0;
     return ABUT_OK;
+}
+
+abut_status abut_box_tree_refresh_shared(const BoxTree *tree) {
+    BoxTree *shared = (BoxTree *)tree;
+    if (atomic_load_explicit(&shared->fresh, memory_order_acquire)) return ABUT_OK;
+    lock_acquire(&shared->lock);
+    const abut_status status = abut_box_tree_refresh(shared);
+    atomic_store_explicit(&shared->fresh, status == ABUT_OK, memory_order_release);
+    lock_release(&shared->lock);
+    return status;
 }
 
 abut_status abut_box_tree_rebuild(BoxTree *tree, abut_build method) {

@@ -104,7 +104,6 @@ abut_status abut_tree_set(abut_tree *tree, size_t count, const uint32_t *ids, ab
         abut_slots_unclaim(&tree->slots, &tree->batch);
         return status;
     }
-    tree->fresh = false;
     abut_box_tree_touch(boxes, rows.batch);
     for (size_t i = 0; i < tree->batch.fresh.count; i++)
         abut_box_tree_place(boxes, tree->batch.fresh.items[i], LAYER_MOVING);
@@ -137,7 +136,6 @@ abut_status abut_tree_remove(abut_tree *tree, size_t count, const uint32_t *ids)
     for (size_t row = 0; row < count; row++)
         abut_box_tree_place(&tree->boxes, batch_slot(batch, row), LAYER_NONE);
     abut_slots_release(&tree->slots, batch);
-    tree->fresh = false;
     return ABUT_OK;
 }
 
@@ -164,7 +162,6 @@ abut_status abut_tree_pairs(abut_tree *tree, const abut_pair **pairs, size_t *co
     REQUIRE(count);
     const abut_pair *found;
     size_t found_count;
-    tree->fresh = false; /* a build may fail halfway */
     TRY(abut_box_tree_pairs(&tree->boxes, (PairRequest){&tree->slots, tree->max_pairs}, &found,
                             &found_count));
     if (tree->slots.displaced) {
@@ -182,18 +179,7 @@ abut_status abut_tree_rebuild(abut_tree *tree, abut_build method) {
     REQUIRE(tree);
     if (method != ABUT_BUILD_HILBERT && method != ABUT_BUILD_MEDIAN && method != ABUT_BUILD_SAH)
         return INVALID("method is %d, which is no abut_build", (int)method);
-    tree->fresh = false;
     return abut_box_tree_rebuild(&tree->boxes, method);
-}
-
-abut_status abut_tree_refresh(const abut_tree *tree) {
-    abut_tree *shared = (abut_tree *)tree;
-    if (atomic_load_explicit(&shared->fresh, memory_order_acquire)) return ABUT_OK;
-    lock_acquire(&shared->lock);
-    const abut_status status = abut_box_tree_refresh(&shared->boxes);
-    atomic_store_explicit(&shared->fresh, status == ABUT_OK, memory_order_release);
-    lock_release(&shared->lock);
-    return status;
 }
 
 abut_status abut_tree_nodes(const abut_tree *tree, size_t capacity, abut_node *nodes,

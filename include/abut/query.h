@@ -28,8 +28,7 @@ extern "C" {
 
 /* What a call found, as columns with an entry a hit. Query i has the hits from offsets[i] up to
    offsets[i + 1]. A column that the call does not fill is null. The columns last until the next
-   call that succeeds with the same hits. Only abut_hits_create makes one: never declare or copy it.
- */
+   call that succeeds with the same hits. Only abut_hits_create makes one: never copy it. */
 typedef struct abut_hits {
     size_t query_count;
     size_t count;
