@@ -8,6 +8,7 @@
 #pragma once
 
 #include "region.h"
+#include "skin.h"
 
 /* A body on its way to another rank. */
 typedef struct Parcel {
@@ -42,7 +43,7 @@ typedef struct Guest {
     bool self_collision;
 } Guest;
 
-/* A host or a ghost, while they are sorted. */
+/* A local or a ghost, while they are sorted. */
 typedef struct Entry {
     uint64_t id, index;
 } Entry;
@@ -52,13 +53,6 @@ typedef struct Entry {
 typedef struct Pose {
     double position[3], rotation[4];
 } Pose;
-
-/* How much room to give. Every rank holds the same. */
-typedef struct Skin {
-    double share, length; /* of the median body's size, and what that came to; 0 without a leash */
-    uint32_t frames;      /* that it has served */
-    uint32_t pause, next_pause; /* surveys to go without, after one that did not last */
-} Skin;
 
 typedef struct Border {
     bool intact;  /* false if all this must be worked out again, whatever has moved */
@@ -73,9 +67,9 @@ typedef struct Border {
     /* Own bodies that are ghosts elsewhere, in the order of writing, and where. */
     Labels sent, sent_to;
 
-    /* Hosts are the own bodies that may meet a ghost. Both are guests of the scratch world. */
-    Labels hosts;
-    Labels places;      /* their ids there: the ghosts' as received, and then the hosts' */
+    /* Locals are the own bodies that may meet a ghost. Both are guests of the scratch world. */
+    Labels locals;
+    Labels places;      /* their ids there: the ghosts' as received, and then the locals' */
     LIST(Guest) guests; /* by that id */
     bool selective;     /* whether any of them has a filter */
 
@@ -99,10 +93,10 @@ void abut_border_free(Border *border);
 
 abut_status abut_border_make_ghost(const abut_mpi_world *world, uint32_t label, Ghost *ghost);
 
-/* Once the summaries are shared: writes the mail of ghosts, and lists the hosts of residents. */
+/* Once the summaries are shared: writes the mail of ghosts, and lists the locals of residents. */
 abut_status abut_border_write_ghosts(abut_mpi_world *world);
 
-/* Fills the scratch world with the ghosts that were received, and their hosts. */
+/* Fills the scratch world with the ghosts that were received, and their locals. */
 abut_status abut_border_seat_guests(abut_mpi_world *world, const Ghost *ghosts, size_t count);
 
 /* The same two steps for a border that still holds. */

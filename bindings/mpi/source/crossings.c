@@ -1,4 +1,4 @@
-/* The contacts between hosts and ghosts. */
+/* The contacts between locals and ghosts. */
 #include "world.h"
 
 static bool passes_filters(const abut_mpi_world *world, const Guest *a, const Guest *b) {

@@ -2,14 +2,6 @@
    its borders. */
 #include "world.h"
 
-/* A skin is meant to last this many frames. Its share of a body's size is at most one that doubles
-   the number of ghosts. */
-enum { SKIN_FRAMES = 16 };
-#define LEAST_SKIN 0.02
-#define MOST_SKIN 0.5
-
-enum { MOVED = 1, ROTATED = 2, STRAYED = 4, CHANGED = 8 };
-
 /* The pairs that are counted by arithmetic go to the higher of their two ranks. */
 static void count_pairs_with_lower_ranks(const abut_mpi_world *world, abut_counters *counters) {
     const Summary *own = &world->border.summaries.items[world->mail.rank];
@@ -46,25 +38,7 @@ static abut_status survey(abut_mpi_world *world, bool with_skin) {
     return ABUT_OK;
 }
 
-/* Sets the next skin by how the last one fared, and tells whether to have one at all. Bodies that
-   have not been moved since the last survey get none, so a lone detect does not pay for it. */
-static bool renew_skin(Skin *skin, unsigned news) {
-    if (skin->length > 0) {
-        const bool wasted = skin->frames == 1 && (skin->share == MOST_SKIN || !(news & STRAYED));
-        skin->pause = wasted ? skin->next_pause : 0;
-        skin->next_pause = wasted ? (uint32_t)least(2 * skin->next_pause + 1, SKIN_FRAMES) : 0;
-        if (news & STRAYED)
-            skin->share =
-                lower(higher(skin->share * SKIN_FRAMES / skin->frames, LEAST_SKIN), MOST_SKIN);
-    }
-    if (skin->share == 0) skin->share = MOST_SKIN;
-    skin->frames = 0;
-    if (skin->pause == 0) return news & MOVED;
-    skin->pause--;
-    return false;
-}
-
-/* Collective: what has happened on any rank since the survey. */
+/* Collective. */
 static unsigned share_news(const abut_mpi_world *world) {
     const Border *border = &world->border;
     const double strayed = border->leash.moved + border->leash.turned;
@@ -95,7 +69,7 @@ static int compare_crossings(const void *a, const void *b) {
 static abut_status post_ghosts(abut_mpi_world *world, unsigned news) {
     if (!(news & (STRAYED | CHANGED)))
         return abut_mail_post(&world->mail, abut_border_write_poses(world, news & ROTATED));
-    TRY(survey(world, renew_skin(&world->border.skin, news)));
+    TRY(survey(world, abut_skin_renew(&world->border.skin, news)));
     return abut_mail_post(&world->mail, abut_border_write_ghosts(world));
 }
 

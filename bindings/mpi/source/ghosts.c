@@ -6,7 +6,7 @@ void abut_border_free(Border *border) {
     for (int i = 0; i < OCTANTS; i++) free(border->neighbours[i].items);
     void *const lists[] = {border->leash.positions.items, border->leash.turns.items,
                            border->summaries.items,       border->sent.items,
-                           border->sent_to.items,         border->hosts.items,
+                           border->sent_to.items,         border->locals.items,
                            border->places.items,          border->guests.items,
                            border->entries.items,         border->poses.items};
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) free(lists[i]);
@@ -89,7 +89,7 @@ static abut_status write_resident(abut_mpi_world *world, uint32_t label, const Z
 }
 
 static abut_status write_residents(abut_mpi_world *world) {
-    Labels *near = &world->border.hosts;
+    Labels *near = &world->border.locals;
     Extent extents[EXTENT_BATCH] = {0};
     size_t kept = 0;
     for (size_t i = 0; i < near->count; i++) {
@@ -109,12 +109,12 @@ abut_status abut_border_write_ghosts(abut_mpi_world *world) {
     Border *border = &world->border;
     const int self = world->mail.rank;
     mail_begin(&world->mail, sizeof(Ghost));
-    border->hosts.count = border->sent.count = border->sent_to.count = 0;
+    border->locals.count = border->sent.count = border->sent_to.count = 0;
     for (int i = 0; i < OCTANTS; i++) border->neighbours[i].count = 0;
     for (int rank = 0; rank < world->mail.ranks; rank++)
         for (int i = 0; rank != self && i < OCTANTS; i++)
             TRY(note_neighbour(border, self, rank, i));
-    TRY(abut_region_take_painted(&border->region, &world->roster, &border->hosts));
+    TRY(abut_region_take_painted(&border->region, &world->roster, &border->locals));
     TRY(write_residents(world));
     return write_roamers(world);
 }

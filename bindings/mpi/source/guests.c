@@ -1,22 +1,22 @@
-/* Keeps ghosts and their hosts in the scratch world. They are there in the order of their ids, so
+/* Keeps ghosts and their locals in the scratch world. They are there in the order of their ids, so
    their contacts have the bits of one world's. */
 #include "world.h"
 
 #include <inttypes.h>
 
-/* The categories of guests. With these a host meets only the ghosts whose pairs are worked out
-   here, and two hosts or two ghosts never meet. */
-enum { EVEN_HOST = 1, ODD_HOST = 2, ROAMING_HOST = 4, GHOST = 8 };
+/* The categories of guests. With these a local meets only the ghosts whose pairs are worked out
+   here, and two locals or two ghosts never meet. */
+enum { EVEN_LOCAL = 1, ODD_LOCAL = 2, ROAMING_LOCAL = 4, GHOST = 8 };
 
-static uint64_t host_category(const Ghost *host) {
-    return host->roams ? ROAMING_HOST : octant_colour(host->octant) ? ODD_HOST : EVEN_HOST;
+static uint64_t local_category(const Ghost *local) {
+    return local->roams ? ROAMING_LOCAL : octant_colour(local->octant) ? ODD_LOCAL : EVEN_LOCAL;
 }
 
 static uint64_t ghost_mask(const Ghost *ghost, int self) {
     const bool even = takes_pair(self, 0, ghost->parcel.owner, ghost->octant);
     const bool odd = takes_pair(self, 1, ghost->parcel.owner, ghost->octant);
-    return ghost->roams ? EVEN_HOST | ODD_HOST | even * ROAMING_HOST
-                        : even * EVEN_HOST | odd * ODD_HOST;
+    return ghost->roams ? EVEN_LOCAL | ODD_LOCAL | even * ROAMING_LOCAL
+                        : even * EVEN_LOCAL | odd * ODD_LOCAL;
 }
 
 static int compare_labels(const void *a, const void *b) {
@@ -24,9 +24,9 @@ static int compare_labels(const void *a, const void *b) {
 }
 
 /* Adds the residents that roaming ghosts may meet, and the own roamers. */
-static abut_status add_hosts_of_roamers(abut_mpi_world *world, const Ghost *ghosts, size_t count) {
+static abut_status add_locals_of_roamers(abut_mpi_world *world, const Ghost *ghosts, size_t count) {
     Border *border = &world->border;
-    Labels *hosts = &border->hosts;
+    Labels *locals = &border->locals;
     bool roamers = false;
     for (const Ghost *ghost = ghosts; ghost < ghosts + count; ghost++) {
         if (!ghost->roams) continue;
@@ -37,25 +37,26 @@ static abut_status add_hosts_of_roamers(abut_mpi_world *world, const Ghost *ghos
             abut_region_paint(&border->region, &border->space, &ghost->zone);
     }
     if (!roamers) return ABUT_OK;
-    TRY(abut_region_take_painted(&border->region, &world->roster, hosts));
+    TRY(abut_region_take_painted(&border->region, &world->roster, locals));
     for (size_t i = 0; i < border->region.roamers.count; i++)
-        TRY(APPEND(*hosts, border->region.roamers.items[i]));
-    SORT(*hosts, compare_labels);
+        TRY(APPEND(*locals, border->region.roamers.items[i]));
+    SORT(*locals, compare_labels);
     size_t kept = 0;
-    for (size_t i = 0; i < hosts->count; i++)
-        if (i == 0 || hosts->items[i] != hosts->items[i - 1])
-            hosts->items[kept++] = hosts->items[i];
-    hosts->count = kept;
+    for (size_t i = 0; i < locals->count; i++)
+        if (i == 0 || locals->items[i] != locals->items[i - 1])
+            locals->items[kept++] = locals->items[i];
+    locals->count = kept;
     return ABUT_OK;
 }
 
 static abut_status sort_entries(abut_mpi_world *world, const Ghost *ghosts, size_t count) {
     Border *border = &world->border;
-    TRY(RESIZE(border->entries, count + border->hosts.count));
+    TRY(RESIZE(border->entries, count + border->locals.count));
     for (size_t i = 0; i < border->entries.count; i++)
-        border->entries.items[i] = (Entry){
-            i < count ? ghosts[i].parcel.id : id_of(&world->roster, border->hosts.items[i - count]),
-            i};
+        border->entries.items[i] =
+            (Entry){i < count ? ghosts[i].parcel.id
+                              : id_of(&world->roster, border->locals.items[i - count]),
+                    i};
     SORT(border->entries, abut_mpi_compare_ids);
     return ABUT_OK;
 }
@@ -71,14 +72,14 @@ static void seat(abut_mpi_world *world, size_t place, const Ghost *ghost) {
                 body->actor, parcel->owner,  parcel->flags, body->self_collision};
     world->border.selective |= !body->category || body->mask != UINT64_MAX || body->actor;
     body->actor = 0;
-    body->category = parcel->owner == self ? host_category(ghost) : GHOST;
+    body->category = parcel->owner == self ? local_category(ghost) : GHOST;
     body->mask = parcel->owner == self ? GHOST : ghost_mask(ghost, self);
 }
 
 abut_status abut_border_seat_guests(abut_mpi_world *world, const Ghost *ghosts, size_t count) {
     Border *border = &world->border;
-    if (count == 0) border->hosts.count = 0;
-    TRY(add_hosts_of_roamers(world, ghosts, count));
+    if (count == 0) border->locals.count = 0;
+    TRY(add_locals_of_roamers(world, ghosts, count));
     TRY(sort_entries(world, ghosts, count));
     TRY(RESIZE(border->places, border->entries.count));
     TRY(RESIZE(border->guests, border->entries.count));
@@ -88,10 +89,10 @@ abut_status abut_border_seat_guests(abut_mpi_world *world, const Ghost *ghosts, 
         const size_t index = (size_t)border->entries.items[place].index;
         const Guest *guest = &border->guests.items[place];
         border->places.items[index] = (uint32_t)place;
-        Ghost host;
+        Ghost local;
         if (index >= count)
-            TRY(abut_border_make_ghost(world, border->hosts.items[index - count], &host));
-        seat(world, place, index < count ? &ghosts[index] : &host);
+            TRY(abut_border_make_ghost(world, border->locals.items[index - count], &local));
+        seat(world, place, index < count ? &ghosts[index] : &local);
         if (place > 0 && guest[-1].id == guest->id)
             return REFUSE("id %" PRIu64 " is owned by both rank %d and rank %d", guest->id,
                           (int)guest[-1].owner, (int)guest->owner);
@@ -132,7 +133,7 @@ abut_status abut_border_move_guests(abut_mpi_world *world, const void *poses, si
     const Border *border = &world->border;
     const uint32_t *places = border->places.items;
     TRY(set_poses(world->scratch, count, places, poses, pose_size(rotated), rotated));
-    TRY(read_poses(world, &border->hosts, rotated));
-    return set_poses(world->scratch, border->hosts.count, places + count,
+    TRY(read_poses(world, &border->locals, rotated));
+    return set_poses(world->scratch, border->locals.count, places + count,
                      border->poses.items->position, sizeof(Pose), rotated);
 }

@@ -39,13 +39,12 @@ ABUT_API abut_status abut_mpi_register(abut_mpi_world *world, size_t count,
                                        abut_geometry *const *geometry);
 
 /* Collective. Ids are required. Refuses one that this rank already owns, and geometry that is not
-   registered. An id on two ranks is refused by the first detect in which the two bodies are near.
- */
+   registered. An id on two ranks is refused by a detect, once the two bodies are near. */
 ABUT_API abut_status abut_mpi_add(abut_mpi_world *world, size_t count, const uint64_t *ids,
                                   const abut_body_def *bodies);
 
 /* Collective. Refuses an id that this rank does not own. Also forgets the excluded pairs that name
-   these bodies, which takes a message to every rank for each. */
+   these bodies, each of which is sent to every rank. */
 ABUT_API abut_status abut_mpi_remove(abut_mpi_world *world, size_t count, const uint64_t *ids);
 
 /* Collective. Gives own bodies to other ranks, with the excluded pairs that name them. */
@@ -70,7 +69,7 @@ ABUT_API abut_status abut_mpi_set_excluded(abut_mpi_world *world, size_t count,
                                            const abut_mpi_pair *pairs, bool excluded);
 
 /* This rank's ids, rising. The list lasts until the next call that adds, removes or hands over,
- * even if that fails. */
+   even if that fails. */
 ABUT_API abut_status abut_mpi_get_ids(const abut_mpi_world *world, const uint64_t **ids,
                                       size_t *count);
 
@@ -107,7 +106,7 @@ typedef struct abut_mpi_contacts {
     /* This rank's share, whatever the audience: summed over the ranks, they are one world's. */
     abut_counters counters;
 
-    size_t ghosts;       /* other ranks' bodies that this one received */
+    size_t ghosts;       /* other ranks' bodies that this one holds copies of */
     uint64_t bytes_sent; /* of bodies and contacts, to other ranks */
 } abut_mpi_contacts;
 
