@@ -121,7 +121,7 @@ void a_slight_tilt_along_a_period_counts(Scene *scene) {
     add_at(world, 0, GRAINS, body_at(abut_plane(1e-7, 1, 0, 0), 0, 0));
     for (int row = 0; row < 8; row++)
         for (int i = 0; i < 8; i++)
-            add_at(world, 1, (uint64_t)(8 * row + i),
+            add_at(world, 1, 8 * (uint64_t)row + (uint64_t)i,
                    body_at(abut_sphere(0.01), 100 + 0.03 * i - 1e7, 0.3 + 0.03 * row));
     CHECK(count_all(world).contacts == GRAINS);
     abut_mpi_destroy(world);
